@@ -1,0 +1,126 @@
+import { Combobox, Input, Modal, UnstyledButton, useCombobox } from "@mantine/core";
+import { useDebouncedValue, useDisclosure } from "@mantine/hooks";
+import { IconArrowRight, IconSearch } from "@tabler/icons-react";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useNavigate } from "@tanstack/react-router";
+import { type ReactNode, useEffect, useState } from "react";
+import { notifyError, useShortcut } from "@/components";
+import type { PaletteAction } from "./feature";
+import { features, navEntries } from "./registry";
+import classes from "./Shell.module.css";
+
+const TITLE = "Find anything";
+const MAX_RESULTS = 50;
+
+const fixedActions: PaletteAction[] = [
+  ...navEntries.map(({ label, icon, to }) => ({ label, icon, hint: "Screen", target: { to } })),
+  ...features.flatMap((feature) => feature.actions ?? []),
+];
+
+function matches({ label, hint = "" }: PaletteAction, text: string): boolean {
+  const haystack = `${label} ${hint}`.toLowerCase();
+  return text
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => haystack.includes(word));
+}
+
+async function searchFeatures(text: string): Promise<PaletteAction[]> {
+  return (await Promise.all(features.map((feature) => feature.search?.(text) ?? []))).flat();
+}
+
+function Finder({ onDone }: { onDone: () => void }): ReactNode {
+  const navigate = useNavigate();
+  const [query, setQuery] = useState("");
+  const text = query.trim();
+  const [settled] = useDebouncedValue(text, 100);
+  const found = useQuery({
+    queryKey: ["palette", settled],
+    queryFn: () => searchFeatures(settled),
+    enabled: settled !== "",
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  const current = settled === text && !found.isPlaceholderData;
+  // Earlier results stay only while they still match, so that Enter never opens the wrong thing.
+  const objects = text === "" ? [] : (found.data ?? []).filter((action) => current || matches(action, text));
+  const actions = [...fixedActions.filter((action) => matches(action, text)), ...objects].slice(0, MAX_RESULTS);
+
+  async function perform({ run, target }: PaletteAction): Promise<void> {
+    onDone();
+    await run?.();
+    if (target) await navigate(target);
+  }
+
+  const store = useCombobox({ opened: true });
+  const { selectFirstOption } = store;
+  const first = actions[0]?.label;
+  useEffect(() => {
+    if (first !== undefined) selectFirstOption();
+  }, [first, selectFirstOption]);
+
+  function submit(index: string): void {
+    const action = actions[Number(index)];
+    if (action) perform(action).catch(notifyError);
+  }
+
+  const searching = !current || found.isFetching;
+  const note = found.error?.message ?? (actions.length === 0 && (searching ? "Searching…" : "Nothing matches"));
+  return (
+    <Combobox store={store} onOptionSubmit={submit}>
+      <Combobox.EventsTarget withExpandedAttribute>
+        <Input
+          data-autofocus
+          aria-label={TITLE}
+          placeholder={TITLE}
+          variant="unstyled"
+          size="lg"
+          leftSection={<IconSearch size={16} />}
+          value={query}
+          onChange={(event) => setQuery(event.currentTarget.value)}
+        />
+      </Combobox.EventsTarget>
+      <Combobox.Options aria-label="Results" className={classes.results}>
+        {actions.map(({ label, hint, icon: Icon = IconArrowRight }, index) => (
+          // biome-ignore lint/suspicious/noArrayIndexKey: the highlight belongs to a position
+          <Combobox.Option key={index} value={String(index)} className={classes.action}>
+            <Icon size={16} />
+            <span>{label}</span> <small>{hint}</small>
+          </Combobox.Option>
+        ))}
+      </Combobox.Options>
+      {note && (
+        <Combobox.Empty role="status" p="lg">
+          {note}
+        </Combobox.Empty>
+      )}
+    </Combobox>
+  );
+}
+
+export function Palette(): ReactNode {
+  const [opened, { open, close, toggle }] = useDisclosure();
+  useShortcut("mod+K", toggle);
+  return (
+    <>
+      <UnstyledButton className={classes.search} onClick={open}>
+        <IconSearch size={14} />
+        {TITLE}
+        <kbd>Ctrl K</kbd>
+      </UnstyledButton>
+      <Modal
+        opened={opened}
+        onClose={close}
+        withCloseButton={false}
+        padding={0}
+        size={580}
+        yOffset="12vh"
+        transitionProps={{ duration: 0 }}
+        attributes={{ content: { "aria-label": TITLE } }}
+        onKeyDown={(event) => event.key === "Escape" && close()}
+      >
+        <Finder onDone={close} />
+      </Modal>
+    </>
+  );
+}

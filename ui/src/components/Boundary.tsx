@@ -1,0 +1,29 @@
+import { Component, type ReactNode, Suspense } from "react";
+import { ErrorState, Loading } from "./states";
+
+interface BoundaryProps {
+  children?: ReactNode;
+  /** Shown while the code loads. */
+  fallback?: ReactNode;
+}
+
+/** Wraps a lazy part of the window, so that neither its loading nor its crash takes the rest away. */
+export class Boundary extends Component<BoundaryProps, { error?: unknown }> {
+  override state: { error?: unknown } = {};
+
+  static getDerivedStateFromError(error: unknown): { error: unknown } {
+    return { error };
+  }
+
+  override componentDidCatch(error: unknown): void {
+    reportError(error);
+  }
+
+  override render(): ReactNode {
+    const { children, fallback = <Loading /> } = this.props;
+    if (this.state.error) {
+      return <ErrorState error={this.state.error} onRetry={() => this.setState({ error: undefined })} />;
+    }
+    return <Suspense fallback={fallback}>{children}</Suspense>;
+  }
+}
