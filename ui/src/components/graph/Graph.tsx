@@ -113,7 +113,7 @@ function Canvas(props: GraphProps): ReactNode {
 
   function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
     const step = KEY_STEPS[event.key];
-    const next = step && cards[cards.findIndex((card) => card === selected) + step];
+    const next = step && cards[cards.findIndex((card) => card.id === selectedId) + step];
     if (!next) return;
     event.preventDefault();
     // The focused node may be about to leave the view, and with it the page.
