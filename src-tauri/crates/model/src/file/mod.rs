@@ -1,0 +1,12 @@
+//! The TOML definition file.
+
+mod read;
+mod write;
+
+pub use read::{DefinitionFile, Entry, FileProblem};
+pub use write::to_toml;
+
+pub(crate) type DecodeError = serde_path_to_error::Error<serde_json::Error>;
+
+#[cfg(test)]
+mod tests;
