@@ -1,0 +1,1 @@
+//! Tries one step outside its process.

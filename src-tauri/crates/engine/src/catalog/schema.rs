@@ -1,0 +1,94 @@
+//! Creates and upgrades a catalog, from the files under `sql`.
+
+use dpf_db::{Dialect, script::split};
+use dpf_model::Environment;
+
+use super::{Catalog, Db};
+use crate::{ApiError, ErrorKind, Result, embedded};
+
+/// The format that this program reads and writes: the last folder under `sql/migrations`.
+pub const VERSION: u32 = 1;
+
+pub const VERSION_TABLE: &str = "Catalog_Version";
+const CREATE_VERSION_TABLE: &str =
+    "create table Catalog_Version (Version int not null primary key, Applied_At {time} not null)";
+
+/// 0 for a database that holds no catalog.
+pub async fn installed_version(db: &mut Db) -> Result<u32> {
+    if !db.has_table(VERSION_TABLE).await? {
+        return Ok(0);
+    }
+    Ok(db.one::<Option<u32>>("select max(Version) from Catalog_Version", &[]).await?.unwrap_or(0))
+}
+
+pub(super) fn require_current(version: u32) -> Result<()> {
+    let formats = format!("it has format {version}, and this program uses format {VERSION}");
+    match version.cmp(&VERSION) {
+        std::cmp::Ordering::Equal => Ok(()),
+        std::cmp::Ordering::Greater => Err(ApiError::invalid(format!(
+            "The catalog is newer than this program: {formats}. Install a newer DPF Studio"
+        ))),
+        std::cmp::Ordering::Less => {
+            Err(ApiError::new(ErrorKind::NoCatalog, format!("The catalog needs an upgrade: {formats}. Run `dpf init`")))
+        }
+    }
+}
+
+/// The batches that bring a catalog from format `from` to `VERSION`. They belong in one transaction.
+pub fn upgrade_batches(dialect: Dialect, from: u32, environment: Environment) -> Vec<String> {
+    let mut batches = Vec::from_iter((from == 0).then(|| dialect.expand_types(CREATE_VERSION_TABLE)));
+    let views = embedded::files("views", "sql");
+    for version in from + 1..=VERSION {
+        // First, so that of two upgraders one waits here and then fails.
+        batches.push(format!(
+            "insert into Catalog_Version (Version, Applied_At) values ({version}, {})",
+            dialect.utc_now()
+        ));
+    }
+    if from > 0 {
+        batches.extend(views.iter().rev().map(|(name, _)| format!("drop view if exists {name}")));
+    }
+    for version in from + 1..=VERSION {
+        let files = embedded::files(&format!("migrations/{version:03}"), "sql");
+        batches.extend(files.into_iter().map(|(_, ddl)| dialect.expand_types(ddl)));
+    }
+    if from == 0 {
+        let key = uuid::Uuid::new_v4();
+        batches.push(format!("insert into Catalog_Info (Catalog_Key, Environment) values ('{key}', '{environment}')"));
+    }
+    batches.extend(views.iter().map(|(_, view)| dialect.expand_types(view)));
+    if dialect == Dialect::Mssql {
+        for (name, procedure) in embedded::files("mssql/procedures", "sql") {
+            // Altered in place, so that it keeps what a DBA granted on it.
+            batches.push(format!(
+                "if object_id(N'dbo.{name}', N'P') is null exec (N'create procedure dbo.{name} as return 0')"
+            ));
+            batches.push(procedure.to_owned());
+        }
+    }
+    let own_folder = if dialect == Dialect::Mssql { "mssql" } else { "postgres" };
+    for (_, script) in embedded::files(own_folder, "sql").into_iter().filter(|_| dialect != Dialect::Sqlite) {
+        batches.extend(split(script, dialect).iter().map(|batch| batch.text.to_owned()));
+    }
+    batches
+}
+
+pub(super) async fn upgrade(catalog: &Catalog, environment: Environment) -> Result<()> {
+    let from = installed_version(&mut *catalog.db().await?).await?;
+    if from >= VERSION {
+        return require_current(from);
+    }
+    let attempt = async {
+        let mut db = catalog.begin().await?;
+        for batch in upgrade_batches(catalog.dialect(), from, environment) {
+            db.batch(&batch).await?;
+        }
+        Ok::<_, ApiError>(db.commit().await?)
+    };
+    let Err(error) = attempt.await else { return Ok(()) };
+    // Someone else may have done the same work at the same moment.
+    if installed_version(&mut *catalog.db().await?).await? == VERSION {
+        return Ok(());
+    }
+    Err(ApiError { message: format!("The catalog could not be set up, and nothing was changed: {error}"), ..error })
+}

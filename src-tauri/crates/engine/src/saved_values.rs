@@ -1,0 +1,100 @@
+//! Values that a step hands to its next run, such as the last id that it loaded.
+
+use std::collections::HashSet;
+
+use dpf_db::{Param, from_row, params};
+use dpf_model::{Part, Process, Step, name_key, steps::parameter_key};
+use serde::{Deserialize, Serialize};
+use specta::Type;
+
+use crate::{ProcessId, Result, Timestamp, catalog::Db};
+
+/// A value to save once its step has committed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type)]
+pub struct NewValue {
+    /// The step's name; `None` for a value that the whole process shares.
+    pub step: Option<String>,
+    pub name: String,
+    pub value: Option<String>,
+}
+
+from_row! {
+    #[derive(Debug, Clone, PartialEq, Eq, Serialize, Type)]
+    pub struct SavedValue {
+        /// The step's name in lower case; `None` for a value that the whole process shares.
+        pub step: Option<String>,
+        pub name: String,
+        pub value: Option<String>,
+        /// A runner died while committing, so the right value is `value` or `doubted_value`.
+        pub doubted: bool,
+        pub doubted_value: Option<String>,
+        pub saved: Timestamp,
+    }
+}
+
+pub type Statement = (&'static str, Vec<Param>);
+
+const DELETE: &str = "delete from Saved_Value where Process_ID = ? and Step_Key = ? and Name_Key = ?";
+const INSERT: &str =
+    "insert into Saved_Value (Process_ID, Step_Key, Name_Key, Name, Saved_Text, Saved_At) values (?, ?, ?, ?, ?, ?)";
+const INSERT_IF_MISSING: &str =
+    "insert into Saved_Value (Process_ID, Step_Key, Name_Key, Name, Saved_At) select ?, ?, ?, ?, ?
+     where not exists (select 1 from Saved_Value where Process_ID = ? and Step_Key = ? and Name_Key = ?)";
+const DOUBT: &str =
+    "update Saved_Value set Is_Doubted = 1, Doubted_Text = ? where Process_ID = ? and Step_Key = ? and Name_Key = ?";
+
+impl NewValue {
+    fn key(&self, process: ProcessId) -> [Param; 3] {
+        params![process, name_key(self.step.as_deref().unwrap_or_default()), parameter_key(&self.name)]
+    }
+
+    pub(crate) fn forgetting(&self, process: ProcessId) -> Statement {
+        (DELETE, self.key(process).to_vec())
+    }
+
+    pub(crate) fn saving(&self, process: ProcessId, now: Timestamp) -> [Statement; 2] {
+        let row = [&self.key(process)[..], &params![&self.name, self.value.as_ref(), now]].concat();
+        [self.forgetting(process), (INSERT, row)]
+    }
+
+    /// For a commit whose result nobody knows.
+    pub(crate) fn doubting(&self, process: ProcessId, now: Timestamp) -> [Statement; 2] {
+        let key = self.key(process);
+        [
+            (INSERT_IF_MISSING, [&key[..], &params![&self.name, now], &key].concat()),
+            (DOUBT, [&params![self.value.as_ref()], &key[..]].concat()),
+        ]
+    }
+}
+
+pub async fn list(db: &mut Db, process: ProcessId) -> Result<Vec<SavedValue>> {
+    let sql = "select nullif(Step_Key, ''), Name, Saved_Text, Is_Doubted, Doubted_Text, Saved_At from Saved_Value
+               where Process_ID = ? order by Step_Key, Name_Key";
+    Ok(db.all(sql, &params![process]).await?)
+}
+
+/// Without this, renaming a step would start it from its seed value and load everything again.
+pub(crate) async fn follow_renamed_steps(db: &mut Db, id: ProcessId, before: &Process, after: &Process) -> Result<()> {
+    fn only_in<'a>(process: &'a Process, other: &Process) -> Vec<&'a Step> {
+        let shared: HashSet<String> = other.steps.iter().map(|step| name_key(&step.name)).collect();
+        process
+            .steps
+            .iter()
+            .filter(|step| step.subject().is_some() && !shared.contains(&name_key(&step.name)))
+            .collect()
+    }
+    let mut added = only_in(after, before);
+    for removed in only_in(before, after) {
+        let same_subject = || added.iter().position(|step| step.subject() == removed.subject());
+        if let Some(index) = added.iter().position(|step| step.action == removed.action).or_else(same_subject) {
+            let (old, new) = (name_key(&removed.name), name_key(&added.remove(index).name));
+            db.execute("delete from Saved_Value where Process_ID = ? and Step_Key = ?", &params![id, &new]).await?;
+            db.execute(
+                "update Saved_Value set Step_Key = ? where Process_ID = ? and Step_Key = ?",
+                &params![new, id, old],
+            )
+            .await?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,1 @@
+//! Reads rows from delimited text and workbooks.

@@ -1,0 +1,1 @@
+//! T-SQL that we generate for people to run.
