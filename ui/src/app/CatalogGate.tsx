@@ -1,7 +1,23 @@
-import type { ReactNode } from "react";
+import { lazy, type ReactNode } from "react";
+import { useOperation } from "@/api";
+import { Boundary, ErrorState, Loading } from "@/components";
+import { CatalogSwitcher } from "./CatalogSwitcher";
 import { Shell } from "./Shell";
+import classes from "./Shell.module.css";
 
-/** Decides what fills the window: the shell, or a screen that comes before any catalog is open. */
+const Welcome = lazy(() => import("@/features/welcome/Welcome"));
+
+/** Decides what fills the window: the shell, or the screen that comes before any catalog is open. */
 export function CatalogGate(): ReactNode {
-  return <Shell environment="development" catalog={null} />;
+  const { data: startup, error, refetch } = useOperation("startup", null);
+  if (startup?.current) {
+    const { current, known } = startup;
+    return <Shell environment={current.environment} catalog={<CatalogSwitcher current={current} known={known} />} />;
+  }
+  const waiting = error ? <ErrorState error={error} onRetry={refetch} /> : <Loading />;
+  return (
+    <main className={classes.gate}>
+      <Boundary>{startup ? <Welcome startup={startup} /> : waiting}</Boundary>
+    </main>
+  );
 }

@@ -1,5 +1,5 @@
 import { useBlocker } from "@tanstack/react-router";
-import { useEffect, useId } from "react";
+import { useEffect, useEffectEvent, useId } from "react";
 import { setUnsaved } from "@/api/window";
 import { confirm } from "../confirm";
 import { notifyError } from "../notify";
@@ -7,7 +7,15 @@ import { useShortcut } from "../useShortcut";
 import { isSame } from "./paths";
 
 /** The drafts with unsaved changes; the one most recently begun is last. */
-const unsaved = new Set<string>();
+const unsaved = new Map<string, () => Promise<boolean>>();
+
+/** Asks about each unsaved draft, and resolves with whether all of them were given up. */
+export async function leaveDrafts(): Promise<boolean> {
+  for (const confirmLeave of [...unsaved.values()]) {
+    if (!(await confirmLeave())) return false;
+  }
+  return true;
+}
 
 export function confirmDiscard(): Promise<boolean> {
   return confirm({
@@ -30,10 +38,11 @@ interface Guard {
 /** While there are unsaved changes: Ctrl+S saves, and leaving the screen or closing the window asks first. */
 export function useUnsavedGuard({ dirty, survives, confirmLeave, save }: Guard): void {
   const id = useId();
+  const leave = useEffectEvent(confirmLeave);
 
   useEffect(() => {
     if (!dirty) return;
-    unsaved.add(id);
+    unsaved.set(id, () => leave());
     setUnsaved(true).catch(notifyError);
     return () => {
       unsaved.delete(id);
@@ -42,7 +51,7 @@ export function useUnsavedGuard({ dirty, survives, confirmLeave, save }: Guard):
   }, [dirty, id]);
 
   useShortcut("mod+S", () => {
-    if ([...unsaved].at(-1) === id) save();
+    if ([...unsaved.keys()].at(-1) === id) save();
   });
 
   const place = ({ pathname, search }: { pathname: string; search: object }): unknown => [
