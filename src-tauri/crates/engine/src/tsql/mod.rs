@@ -1,1 +1,6 @@
-//! T-SQL that we generate for people to run.
+//! Writes T-SQL for a DBA to review and run. The fixed parts are in `sql/templates`.
+
+mod messages;
+mod spelling;
+
+pub use messages::message_script;
