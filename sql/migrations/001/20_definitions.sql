@@ -12,6 +12,12 @@ create table Data_Connection (
     Definition {text} not null
 );
 
+create table Test_Case (
+    Name_Key {key} not null primary key,
+    Version int not null,
+    Definition {text} not null
+);
+
 create table LOOK_Business_Errors (
     Error_Number int not null primary key,
     Message {name} not null,

@@ -1,6 +1,7 @@
 //! `dpf`: the engine without a window. Results go to standard output; progress and errors go to standard error.
 
 mod commands;
+mod junit;
 mod output;
 mod signals;
 

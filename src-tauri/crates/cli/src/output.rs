@@ -12,7 +12,7 @@ use serde::Serialize;
 use crate::Context;
 
 /// Text from a database must not be able to send commands to the terminal.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t' | '\r'), "\u{fffd}")
 }
 
@@ -40,16 +40,18 @@ impl Context {
     }
 }
 
-/// Columns padded to fit; each cell is cut to its first line.
 pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
-    let first_line = |cell: String| cell.lines().next().unwrap_or_default().to_owned();
-    let rows: Vec<[String; N]> =
-        [header.map(str::to_uppercase)].into_iter().chain(rows).map(|row| row.map(first_line)).collect();
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-    let line = |row: &[String; N]| {
-        let cells: Vec<String> =
-            row.iter().zip(widths).map(|(cell, width)| format!("{cell:0$}", width.min(200))).collect();
+    columns(&[header.map(str::to_uppercase)].into_iter().chain(rows).map(Vec::from).collect::<Vec<_>>())
+}
+
+/// Columns padded to fit; each cell is cut to its first line.
+pub fn columns(rows: &[Vec<String>]) -> String {
+    const WIDEST: usize = 200;
+    let first_line = |cell: &String| cell.lines().next().unwrap_or_default().to_owned();
+    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| first_line(cell).chars().count()).max();
+    let widths: Vec<usize> = (0..).map_while(width).map(|width| width.min(WIDEST)).collect();
+    let line = |row: &Vec<String>| {
+        let cells: Vec<String> = row.iter().zip(&widths).map(|(cell, width)| format!("{:width$}", first_line(cell))).collect();
         cells.join("  ").trim_end().to_owned() + "\n"
     };
     rows.iter().map(line).collect()

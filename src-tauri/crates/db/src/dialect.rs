@@ -73,6 +73,49 @@ impl Dialect {
         self.pick("begin transaction", "begin", "begin immediate")
     }
 
+    /// `expression`, of this declared type, in a form that can be compared and grouped exactly:
+    /// letter case counts, and a type without equality, such as `json` or `xml`, becomes text.
+    pub fn comparable(self, expression: &str, type_name: &str) -> String {
+        let base = type_name.split(['(', ' ']).next().unwrap_or_default().to_ascii_lowercase();
+        match (self, base.as_str()) {
+            (Self::Sqlite, _) => format!("{expression} collate binary"),
+            (Self::Postgres, _) if type_name.ends_with("[]") => format!("{expression}::text collate \"C\""),
+            (Self::Postgres, "text" | "character") => format!("{expression} collate \"C\""),
+            (Self::Postgres, "smallint" | "integer" | "bigint" | "numeric" | "real" | "double" | "boolean" | "date")
+            | (Self::Postgres, "timestamp" | "time" | "uuid" | "bytea" | "jsonb") => expression.to_owned(),
+            (Self::Postgres, _) => format!("{expression}::text collate \"C\""),
+            (Self::Mssql, "char" | "varchar" | "nchar" | "nvarchar") => format!("{expression} collate Latin1_General_BIN2"),
+            (Self::Mssql, "text" | "ntext" | "xml" | "datetimeoffset") => {
+                format!("cast({expression} as nvarchar(max)) collate Latin1_General_BIN2")
+            }
+            (Self::Mssql, "image" | "geography" | "geometry") => format!("cast({expression} as varbinary(max))"),
+            (Self::Mssql, _) => expression.to_owned(),
+        }
+    }
+
+    /// A condition that holds when two values of this declared type differ in any way. Two NULLs do not.
+    pub fn differs(self, left: &str, right: &str, type_name: &str) -> String {
+        let [a, b] = [left, right].map(|side| self.comparable(side, type_name));
+        match self {
+            Self::Postgres => format!("{a} is distinct from {b}"),
+            Self::Sqlite => format!("{a} is not {b}"),
+            Self::Mssql => {
+                // SQL Server ignores trailing spaces under every collation.
+                let is_padded = type_name.contains("varchar") || type_name.ends_with("text");
+                let [a, b] = [a, b].map(|side| if is_padded { format!("{side} + N'.'") } else { side });
+                format!("({a} <> {b} or ({left} is null and {right} is not null) or ({left} is not null and {right} is null))")
+            }
+        }
+    }
+
+    /// The name of a temporary table, and the statement that fills it with `columns` of `rest`, which starts at FROM.
+    pub fn temporary_copy(self, name: &str, columns: &str, rest: &str) -> (String, String) {
+        match self {
+            Self::Mssql => (format!("#{name}"), format!("select {columns} into #{name} {rest}")),
+            Self::Postgres | Self::Sqlite => (name.to_owned(), format!("create temporary table {name} as select {columns} {rest}")),
+        }
+    }
+
     /// Statements that set a savepoint, let go of it, and go back to it.
     pub fn savepoint(self, name: &str) -> [String; 3] {
         match self {

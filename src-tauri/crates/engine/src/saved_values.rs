@@ -1,9 +1,7 @@
 //! Values that a step hands to its next run, such as the last id that it loaded.
 
-use std::collections::HashSet;
-
 use dpf_db::{Param, from_row, params};
-use dpf_model::{Part, Process, Step, name_key, steps::parameter_key};
+use dpf_model::{Process, name_key, steps::parameter_key};
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
@@ -75,26 +73,10 @@ pub async fn list(db: &mut Db, process: ProcessId) -> Result<Vec<SavedValue>> {
 
 /// Without this, renaming a step would start it from its seed value and load everything again.
 pub(crate) async fn follow_renamed_steps(db: &mut Db, id: ProcessId, before: &Process, after: &Process) -> Result<()> {
-    fn only_in<'a>(process: &'a Process, other: &Process) -> Vec<&'a Step> {
-        let shared: HashSet<String> = other.steps.iter().map(|step| name_key(&step.name)).collect();
-        process
-            .steps
-            .iter()
-            .filter(|step| step.subject().is_some() && !shared.contains(&name_key(&step.name)))
-            .collect()
-    }
-    let mut added = only_in(after, before);
-    for removed in only_in(before, after) {
-        let same_subject = || added.iter().position(|step| step.subject() == removed.subject());
-        if let Some(index) = added.iter().position(|step| step.action == removed.action).or_else(same_subject) {
-            let (old, new) = (name_key(&removed.name), name_key(&added.remove(index).name));
-            db.execute("delete from Saved_Value where Process_ID = ? and Step_Key = ?", &params![id, &new]).await?;
-            db.execute(
-                "update Saved_Value set Step_Key = ? where Process_ID = ? and Step_Key = ?",
-                &params![new, id, old],
-            )
-            .await?;
-        }
+    for (old, new) in after.renamed_steps(before) {
+        let (old, new) = (name_key(old), name_key(new));
+        db.execute("delete from Saved_Value where Process_ID = ? and Step_Key = ?", &params![id, &new]).await?;
+        db.execute("update Saved_Value set Step_Key = ? where Process_ID = ? and Step_Key = ?", &params![new, id, old]).await?;
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 
 use crate::{
-    BusinessError, ConnectionDefinition, Group, Problem, Problems, Process, Recipient, Smtp, report::Report,
+    BusinessError, ConnectionDefinition, Group, Problem, Problems, Process, Recipient, Smtp, TestCase, report::Report,
     schedule::Schedule,
 };
 
@@ -121,6 +121,7 @@ definitions! {
     Report(Report) = "report", "report";
     Process(Process) = "process", "process";
     Schedule(Schedule) = "schedule", "schedule";
+    Test(TestCase) = "test", "test case";
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

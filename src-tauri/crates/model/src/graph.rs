@@ -1,6 +1,6 @@
 //! The order that `after` puts steps in. Steps are known by their position.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use crate::{Problems, Step, did_you_mean, name_key};
 
@@ -47,6 +47,21 @@ impl StepGraph {
             let message = format!("These steps wait for each other in a cycle: {}", names.join(" → "));
             problems.add(&format!("step.{culprit}.after"), message);
         }
+    }
+
+    /// Every step after those that it waits for, and otherwise as listed.
+    pub fn order(&self) -> Vec<usize> {
+        let mut waiting_for: Vec<usize> = self.predecessors.iter().map(Vec::len).collect();
+        let mut ready: BTreeSet<usize> = (0..waiting_for.len()).filter(|step| waiting_for[*step] == 0).collect();
+        let mut order = Vec::new();
+        while let Some(step) = ready.pop_first() {
+            order.push(step);
+            for next in &self.successors[step] {
+                waiting_for[*next] -= 1;
+                ready.extend((waiting_for[*next] == 0).then_some(*next));
+            }
+        }
+        order
     }
 
     /// Marks `step` and all that waits for it.

@@ -15,6 +15,7 @@ mod scalar;
 pub mod schedule;
 mod smtp;
 pub mod steps;
+mod test_case;
 
 pub use business_error::{BusinessError, Severity};
 pub use connection::{ConnectionDefinition, password_variable};
@@ -27,3 +28,4 @@ pub use recipient::*;
 pub use scalar::Scalar;
 pub use smtp::*;
 pub use steps::{Action, Step};
+pub use test_case::{Outcome, ROW_COUNTS, TestCase};

@@ -9,3 +9,4 @@ pub const PROCESS_NESTING: usize = 16;
 pub const SQL_BYTES: usize = 4 << 20;
 pub const TEMPLATE_BYTES: usize = 64 << 10;
 pub const DEFINITION_FILE_BYTES: u64 = 64 << 20;
+pub const WATCHED_TABLES: usize = 20;

@@ -113,6 +113,25 @@ impl Process {
         self.steps.iter().position(|step| name_key(&step.name) == key)
     }
 
+    /// The old and new name of each step that seems to have been renamed since `before`:
+    /// one name is gone, and a new one does the same thing, or works on the same subject, or has its place.
+    pub fn renamed_steps<'a>(&'a self, before: &'a Self) -> Vec<(&'a str, &'a str)> {
+        fn only_in<'a>(process: &'a Process, other: &Process) -> Vec<(usize, &'a Step)> {
+            let shared: HashSet<String> = other.steps.iter().map(|step| name_key(&step.name)).collect();
+            process.steps.iter().enumerate().filter(|(_, step)| !shared.contains(&name_key(&step.name))).collect()
+        }
+        let mut added = only_in(self, before);
+        let rename = |(place, old): (usize, &'a Step)| {
+            let is_alike = |new: &Step| new.action.kind() == old.action.kind() && new.subject() == old.subject();
+            let index = added
+                .iter()
+                .position(|(_, new)| new.action == old.action)
+                .or_else(|| added.iter().position(|(own, new)| is_alike(new) && (*own == place || old.subject().is_some())))?;
+            Some((old.name.as_str(), added.remove(index).1.name.as_str()))
+        };
+        only_in(before, self).into_iter().filter_map(rename).collect()
+    }
+
     /// The connection that `step` runs on, if its kind uses one.
     pub fn connection_of<'a>(&'a self, step: &'a Step) -> Option<&'a str> {
         step.connection.as_deref().or(self.connection.as_deref()).filter(|_| step.action.needs_connection())

@@ -11,7 +11,7 @@ mod run;
 mod schedule;
 mod script;
 mod serve;
-mod test;
+pub mod test;
 mod values;
 
 use clap::Subcommand;

@@ -164,6 +164,10 @@ impl Mssql {
         let result = driver_events::listen(listener, self.drain(batch, values, sink)).await;
         let observed = std::mem::take(&mut *observed.lock().unwrap_or_else(PoisonError::into_inner));
         let returned = result.map_err(|mut error| {
+            // A procedure ended with fewer or more open transactions than it began with.
+            if self.expected_depth > 0 && error.code.as_deref() == Some("266") {
+                error.kind = ErrorKind::TransactionControl;
+            }
             if observed.errors.len() > 1 && error.kind == ErrorKind::Other {
                 error.kind = ErrorKind::Several;
             }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use dpf_model::{Definition, Group, Kind, Problem, Recipient, file::to_toml, name_key};
+use dpf_model::{Definition, Group, Kind, Problem, Recipient, TestCase, file::to_toml, name_key};
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
@@ -101,6 +101,7 @@ pub async fn change_within(catalog: &Catalog, db: &mut Db, edits: Vec<Edit>) -> 
             Edit::Delete(kind, name) => draft.delete(index, kind, &name)?,
         }
     }
+    draft.update_test_cases();
     draft.add_implied();
     draft.adopt_spellings();
     rules::check(catalog, &mut draft);
@@ -182,6 +183,25 @@ impl Draft {
             }
         }
         changed.into_iter().for_each(|definition| self.insert(edit, definition));
+    }
+
+    /// A test case follows its step to a new name, and goes when its process does.
+    fn update_test_cases(&mut self) {
+        let cases = self.world.iter().filter(|(key, _)| key.0 == Kind::Test && !self.touched.contains_key(*key));
+        let cases: Vec<TestCase> = cases.filter_map(|(_, stored)| stored.definition.clone().try_into().ok()).collect();
+        for case in cases {
+            let key = (Kind::Process, name_key(&case.process));
+            let Some(Touched { edit, before: Some(before) }) = self.touched.get(&key) else { continue };
+            match (&before.definition, self.world.get(&key).map(|stored| &stored.definition)) {
+                (Definition::Process(before), Some(Definition::Process(after))) => {
+                    let renamed = after.renamed_steps(before).into_iter().find(|(old, _)| name_key(old) == name_key(&case.step));
+                    if let Some(step) = renamed.map(|(_, new)| new.to_owned()) {
+                        self.insert(*edit, Definition::Test(TestCase { step, ..case }));
+                    }
+                }
+                _ => drop(self.delete(*edit, Kind::Test, &case.name)),
+            }
+        }
     }
 
     /// An address in a list is a recipient, and a group that a recipient names is a group.

@@ -2,7 +2,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use dpf_model::{Definition, Kind, file::to_toml, name_key};
 
-use super::{Key, World, get, key_of, world};
+use super::{Key, Stored, World, get, key_of, world};
 use crate::{Result, catalog::Catalog};
 
 /// The whole catalog, or one process with what it needs. The order is by kind and name, which suits git.
@@ -27,6 +27,9 @@ pub fn portable_part(world: &World, root: Key) -> BTreeSet<Key> {
             waiting.extend(stored.definition.references().into_iter().map(|to| (to.kind, name_key(&to.name))));
         }
     }
+    let tests_one = |stored: &Stored| matches!(&stored.definition, Definition::Test(case) if found.contains(&(Kind::Process, name_key(&case.process))));
+    let cases: Vec<Key> = world.iter().filter(|(_, stored)| tests_one(stored)).map(|(key, _)| key.clone()).collect();
+    found.extend(cases);
     found
 }
 

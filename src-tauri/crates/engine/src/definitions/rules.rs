@@ -8,8 +8,8 @@ use dpf_model::{
     password_variable,
 };
 
-use super::{Key, World, change::Draft};
-use crate::catalog::Catalog;
+use super::{Key, Stored, World, change::Draft};
+use crate::{catalog::Catalog, run};
 
 pub(super) fn check(catalog: &Catalog, draft: &mut Draft) {
     let mut found = Vec::new();
@@ -23,6 +23,12 @@ pub(super) fn check(catalog: &Catalog, draft: &mut Draft) {
         };
         stored.definition.problems().into_iter().for_each(|problem| refuse(&problem.path, problem.message));
         check_references(&draft.world, &stored.definition, &mut refuse);
+        if let Definition::Test(case) = &stored.definition
+            && let Some(Stored { definition: Definition::Process(process), .. }) = draft.world.get(&(Kind::Process, name_key(&case.process)))
+            && let Err(error) = run::step_named(process, &case.step)
+        {
+            refuse("step", error.message);
+        }
         if let Definition::Connection(connection) = &stored.definition {
             check_connection(catalog, &draft.world, connection, &mut refuse);
         }

@@ -21,12 +21,7 @@ use super::{
 use crate::{
     Status,
     steps::{self, Session, StepContext, StepError, StepReport, Verdict},
-    text,
 };
-
-/// Past these a message is dropped or cut, so that a loop of PRINT cannot fill the catalog.
-const MESSAGES_PER_ATTEMPT: usize = 10_000;
-const MESSAGE_CHARACTERS: usize = 8_000;
 
 #[derive(Debug, Clone)]
 pub(super) struct Finished {
@@ -141,13 +136,7 @@ impl Runner {
         let AttemptId { run, number, attempt, .. } = attempt.id;
         Arc::new(move |text| {
             let position = count.fetch_add(1, Ordering::Relaxed) + 1;
-            let text = match position {
-                ..=MESSAGES_PER_ATTEMPT => text::shorten(&text, MESSAGE_CHARACTERS),
-                _ if position == MESSAGES_PER_ATTEMPT + 1 => {
-                    format!("Only a step's first {MESSAGES_PER_ATTEMPT} messages are logged.")
-                }
-                _ => return,
-            };
+            let Some(text) = steps::kept_message(position, &text) else { return };
             progress(&process, Progress::Message { step: &step, text: &text });
             if let Some(journal) = journal.upgrade() {
                 journal.add(&rows::MESSAGES, params![run, number, attempt, position, catalog.now(), text]);
@@ -200,11 +189,7 @@ impl Runner {
         }
         if steps::has_one_transaction(step) {
             attempt.report.roll_back();
-            if error.kind == ErrorKind::TransactionControl {
-                error
-                    .details
-                    .push("Set `transaction = false` on this step to let it manage its own transactions.".to_owned());
-            }
+            error.advise_on_transactions();
         }
         Err(steps::apply_registry(&self.catalog, error, dialect, attempt.report.detail.return_code).await)
     }

@@ -53,12 +53,10 @@ pub(super) async fn make(
         }
     }
     let skip = |(index, step): (usize, &dpf_model::Step)| match &earlier {
-        _ if forced[index] && step.enabled && step.environments.contains(&environment) => None,
+        _ if forced[index] => SkipReason::of(step, environment),
         Some(earlier) if earlier.done.contains(&name_key(&step.name)) => Some(SkipReason::DoneBefore),
-        _ if !step.enabled => Some(SkipReason::Disabled),
-        _ if !step.environments.contains(&environment) => Some(SkipReason::Environment),
-        None if from.is_some() => Some(SkipReason::BeforeStart),
-        _ => None,
+        None if from.is_some() => SkipReason::of(step, environment).or(Some(SkipReason::BeforeStart)),
+        _ => SkipReason::of(step, environment),
     };
     let skips = process.steps.iter().enumerate().map(skip).collect();
     let (resumes, inherited) = earlier.map(|earlier| (earlier.run, earlier.overrides)).unzip();

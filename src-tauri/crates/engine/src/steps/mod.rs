@@ -75,6 +75,16 @@ pub async fn execute(context: &mut StepContext<'_>) -> Result<(), StepError> {
     }
 }
 
+/// A step's message as it is kept, by its position from 1. The limits stop a loop of PRINT from filling the catalog.
+pub fn kept_message(position: usize, text: &str) -> Option<String> {
+    const MESSAGES: usize = 10_000;
+    const CHARACTERS: usize = 8_000;
+    match position {
+        ..=MESSAGES => Some(text::shorten(text, CHARACTERS)),
+        _ => (position == MESSAGES + 1).then(|| format!("Only a step's first {MESSAGES} messages are logged.")),
+    }
+}
+
 /// Waits until the step must stop, and says why.
 pub async fn stop_requested(step: &Step, cancel: &CancellationToken) -> StepError {
     let timed_out = async {

@@ -29,6 +29,13 @@ impl StepError {
         DbError::new(ErrorKind::Other, message).into()
     }
 
+    /// For a step that runs in one transaction.
+    pub fn advise_on_transactions(&mut self) {
+        if self.kind == ErrorKind::TransactionControl {
+            self.details.push("Set `transaction = false` on this step to let it manage its own transactions.".to_owned());
+        }
+    }
+
     pub fn full_text(&self) -> String {
         [std::slice::from_ref(&self.message), &self.details].concat().join("\n")
     }

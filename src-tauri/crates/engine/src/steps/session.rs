@@ -36,17 +36,30 @@ impl Session {
 
     /// Starts a transaction for a kind that commits piece by piece, such as one file or one table.
     pub async fn begin_unit(&mut self) -> Result<(), DbError> {
-        let [set, ..] = self.dialect().savepoint(UNIT);
-        if self.is_sandboxed { self.db.batch(&set).await } else { self.db.begin_step().await }
+        self.begin_or_save(UNIT).await
     }
 
     pub async fn commit_unit(&mut self) -> Result<(), DbError> {
-        let [_, release, _] = self.dialect().savepoint(UNIT);
-        if self.is_sandboxed { self.db.batch(&release).await } else { self.db.commit_step().await }
+        self.commit_or_release(UNIT).await
     }
 
     pub async fn rollback_unit(&mut self) -> Result<(), DbError> {
-        let [.., undo] = self.dialect().savepoint(UNIT);
+        self.roll_back_to(UNIT).await
+    }
+
+    /// A transaction, or inside a sandbox a savepoint with this name.
+    pub(crate) async fn begin_or_save(&mut self, name: &str) -> Result<(), DbError> {
+        let [set, ..] = self.dialect().savepoint(name);
+        if self.is_sandboxed { self.db.batch(&set).await } else { self.db.begin_step().await }
+    }
+
+    pub(crate) async fn commit_or_release(&mut self, name: &str) -> Result<(), DbError> {
+        let [_, release, _] = self.dialect().savepoint(name);
+        if self.is_sandboxed { self.db.batch(&release).await } else { self.db.commit_step().await }
+    }
+
+    pub(crate) async fn roll_back_to(&mut self, name: &str) -> Result<(), DbError> {
+        let [.., undo] = self.dialect().savepoint(name);
         if self.is_sandboxed { self.db.batch(&undo).await } else { self.db.rollback_step().await }
     }
 

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use crate::{Definition, Kind};
 
 /// Lists that read better as sections of their own than inline.
-const SECTION_LISTS: &[&str] = &["step", "email", "sheet", "test"];
+const SECTION_LISTS: &[&str] = &["step", "email", "sheet"];
 /// Keys that say what a section is, written even when they hold the default.
 const ALWAYS_WRITTEN: &[&str] = &["kind", "on"];
 

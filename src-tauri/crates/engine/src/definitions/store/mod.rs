@@ -55,6 +55,7 @@ pub fn of(kind: Kind) -> &'static dyn Store {
         Kind::BusinessError => &business_errors::BusinessErrors,
         Kind::Report => &reports::Reports,
         Kind::Schedule => &schedules::Schedules,
+        Kind::Test => &documents::Documents { kind: Kind::Test, table: "Test_Case" },
         Kind::Process => &processes::Processes,
     }
 }
