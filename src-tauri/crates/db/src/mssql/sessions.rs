@@ -14,11 +14,8 @@ const CANCEL_WAIT: Duration = Duration::from_millis(500);
 #[async_trait]
 impl Sessions for Mssql {
     async fn try_lock(&mut self, name: &str) -> Result<bool> {
-        match self.db().one::<i32>(TRY_LOCK, &params![name]).await? {
-            0.. => Ok(true),
-            -1 => Ok(false),
-            code => Err(DbError::invalid(format!("sp_getapplock returned {code}"))),
-        }
+        // A lock that is taken gives -1 on SQL Server and -999 on Babelfish.
+        Ok(self.db().one::<i32>(TRY_LOCK, &params![name]).await? >= 0)
     }
 
     async fn unlock(&mut self, name: &str) -> Result<()> {
