@@ -1,5 +1,6 @@
 // The addresses that screens share, and how a screen reads its own.
 import { useNavigate, useParams, useSearch } from "@tanstack/react-router";
+import { useCallback } from "react";
 import type { Target } from "@/components";
 
 export const links = {
@@ -30,8 +31,12 @@ export function usePathParam(name: string): string {
 export function useSearchParam(name: string): [string | undefined, (value: string | null | undefined) => void] {
   const search: Texts = useSearch({ strict: false });
   const navigate = useNavigate();
-  const set = (value: string | null | undefined): void => {
-    void navigate({ to: ".", search: (old: Texts) => ({ ...old, [name]: value || undefined }), replace: true });
-  };
+  // Stable, so that an effect which calls it does not run again at every render.
+  const set = useCallback(
+    (value: string | null | undefined): void => {
+      void navigate({ to: ".", search: (old: Texts) => ({ ...old, [name]: value || undefined }), replace: true });
+    },
+    [navigate, name],
+  );
   return [search[name], set];
 }
