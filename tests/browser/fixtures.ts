@@ -24,10 +24,10 @@ interface Fixtures {
   shot: (name: string) => Promise<void>;
 }
 
-// A developer's own DPF_CATALOG or passwords must never reach a test.
+// A developer's own DPF_CATALOG, passwords or Linux keychain must never reach a test.
 function environment(home: string, variables: Record<string, string>): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("DPF_"));
-  return { ...Object.fromEntries(inherited), ...variables, DPF_HOME: home };
+  return { ...Object.fromEntries(inherited), DBUS_SESSION_BUS_ADDRESS: "disabled:", ...variables, DPF_HOME: home };
 }
 
 async function inBothSchemes(page: Page, visit: (scheme: string) => Promise<unknown>): Promise<void> {

@@ -1,6 +1,6 @@
 import { type UseMutationResult, useMutation } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
-import { type ApiError, call, forgetAll } from "@/api";
+import { type ApiError, call, forgetAll, type KnownCatalog } from "@/api";
 import { notifyError } from "@/components";
 import { leaveDrafts } from "@/components/form/useUnsavedGuard";
 import { links } from "./location";
@@ -26,7 +26,9 @@ export function useSwitchCatalog(): UseMutationResult<void, ApiError, () => Prom
   });
 }
 
-export const openKnown = (location: string) => (): Promise<unknown> =>
-  call("open_catalog", { address: { location, password: null }, create: null });
-
 export const openDemo = (): Promise<unknown> => call("open_demo", null);
+
+/** The demo is made again if its files are gone. */
+export function openKnown({ location, is_demo }: KnownCatalog): () => Promise<unknown> {
+  return is_demo ? openDemo : () => call("open_catalog", { address: { location, password: null }, create: null });
+}

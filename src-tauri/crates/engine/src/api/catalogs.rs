@@ -1,13 +1,17 @@
 use dpf_db::{Dialect, Target};
 use dpf_model::Environment;
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use specta::Type;
+use tokio::sync::Mutex;
 
 use crate::{
     ApiError, Result, Studio,
     catalog::{Catalog, schema},
     connections::Database,
-    demo, home, mail,
+    demo,
+    home::{self, Home},
+    mail,
     secrets::{self, PasswordSource},
 };
 
@@ -33,11 +37,23 @@ pub struct CatalogInfo {
 }
 
 #[derive(Debug, Serialize, Type)]
+pub struct KnownCatalog {
+    pub location: String,
+    pub name: String,
+    pub dialect: Dialect,
+    pub is_demo: bool,
+    /// `DPF_CATALOG` or the command's default: it is always on the list.
+    pub is_pinned: bool,
+}
+
+#[derive(Debug, Serialize, Type)]
 pub struct Startup {
     pub current: Option<CatalogInfo>,
-    /// Why the catalog that was open last time, the first of `known`, would not open.
+    /// Why the catalog that was open last time would not open, and where it is.
     pub error: Option<ApiError>,
-    pub known: Vec<String>,
+    pub failed_location: Option<String>,
+    /// The latest first.
+    pub known: Vec<KnownCatalog>,
     pub default_location: String,
     pub user: String,
     pub version: String,
@@ -72,43 +88,77 @@ pub struct Pulse {
     pub stamp: String,
 }
 
+fn short_name(target: &Target, is_demo: bool) -> String {
+    match target {
+        _ if is_demo => "Demo".to_owned(),
+        Target::Sqlite(path) => path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        server => server.describe(),
+    }
+}
+
+/// The form in which a location is listed: a file by its whole path, which means the same from any folder.
+fn settled(location: &str) -> Result<String> {
+    Ok(match Catalog::target_of(location.trim())? {
+        Target::Sqlite(path) => path.to_string_lossy().into_owned(),
+        _ => location.trim().to_owned(),
+    })
+}
+
+fn known_catalogs(home: &Home, chosen: Option<String>) -> Result<Vec<KnownCatalog>> {
+    let default = Some(home.default_catalog()).filter(|path| std::path::Path::new(path).exists());
+    let listed = chosen.iter().cloned().chain(home.settings()?.catalogs).chain(default.clone());
+    let known = listed.collect::<IndexSet<_>>().into_iter().filter_map(|location| {
+        let (target, is_demo) = (Catalog::target_of(&location).ok()?, location == home.demo_catalog());
+        let is_pinned = chosen.iter().chain(&default).any(|pinned| *pinned == location);
+        Some(KnownCatalog {
+            name: short_name(&target, is_demo),
+            dialect: target.dialect(),
+            is_demo,
+            is_pinned,
+            location,
+        })
+    });
+    Ok(known.collect())
+}
+
 pub async fn info(studio: &Studio) -> Result<CatalogInfo> {
     let catalog = studio.catalog()?;
     let is_demo = catalog.db().await?.one("select Is_Demo from Catalog_Info", &[]).await?;
     let password = match catalog.target().account() {
-        Some(account) => secrets::find("catalog", &account).await.map(|(_, source)| source),
+        Some(account) => secrets::source("catalog", &account).await,
         None => None,
     };
-    let name = match catalog.target() {
-        _ if is_demo => "Demo".to_owned(),
-        Target::Sqlite(path) => path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-        server => server.describe(),
-    };
+    let name = short_name(catalog.target(), is_demo);
     let (location, environment) = (studio.location().unwrap_or_default(), catalog.environment().await?);
     Ok(CatalogInfo { location, name, dialect: catalog.dialect(), environment, is_demo, password })
 }
 
 /// Opens `DPF_CATALOG`, or the catalog of last time, or the command's default one, if none is open yet.
 pub async fn startup(studio: &Studio, (): ()) -> Result<Startup> {
-    let (mut known, default_location) = (studio.home.settings()?.catalogs, studio.home.default_catalog());
-    if let Ok(chosen) = std::env::var("DPF_CATALOG") {
-        Catalog::target_of(&chosen)?;
-        known.retain(|location| *location != chosen);
-        known.insert(0, chosen);
+    // The window asks at every refresh. Trying again each time would hang it on a dead server, or lock out a login.
+    static FAILURE: Mutex<Option<(String, ApiError)>> = Mutex::const_new(None);
+
+    let variable = std::env::var("DPF_CATALOG").ok().filter(|location| !location.is_empty());
+    let chosen = variable.map(|location| settled(&location)).transpose();
+    let known = known_catalogs(&studio.home, chosen.clone().unwrap_or_default())?;
+    let mut failure = FAILURE.lock().await;
+    // With a DPF_CATALOG that cannot be read, no other catalog is opened in its place.
+    if let (Some(first), None, None, Ok(_)) = (known.first(), studio.location(), &*failure, &chosen) {
+        match Catalog::open(&first.location, None).await {
+            Ok(catalog) => studio.switch_to(catalog, &first.location),
+            Err(error) => *failure = Some((first.location.clone(), error)),
+        }
     }
-    if std::path::Path::new(&default_location).exists() && !known.contains(&default_location) {
-        known.push(default_location.clone());
-    }
-    let mut error = None;
-    if let Some(location) = known.first().filter(|_| studio.location().is_none()) {
-        error = Catalog::open(location, None).await.map(|catalog| studio.switch_to(catalog, location)).err();
-    }
+    let failed = failure.clone().filter(|(location, _)| known.iter().any(|known| known.location == *location));
+    drop(failure);
     let current = if studio.location().is_some() { Some(info(studio).await?) } else { None };
+    let (failed_location, error) = failed.filter(|_| current.is_none()).unzip();
     Ok(Startup {
         current,
-        error,
+        error: error.or(chosen.err().map(|error| ApiError::invalid(format!("DPF_CATALOG cannot be used. {error}")))),
+        failed_location,
         known,
-        default_location,
+        default_location: studio.home.default_catalog(),
         user: home::user_name(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
     })
@@ -116,8 +166,7 @@ pub async fn startup(studio: &Studio, (): ()) -> Result<Startup> {
 
 pub async fn open_catalog(studio: &Studio, OpenCatalog { address, create }: OpenCatalog) -> Result<CatalogInfo> {
     let CatalogAddress { location, password } = address;
-    let location = location.trim();
-    Catalog::target_of(location).map_err(|error| error.at("location"))?;
+    let location = &settled(&location).map_err(|error| error.at("location"))?;
     let catalog = match create {
         Some(environment) => Catalog::init(location, password.clone(), environment).await?,
         None => Catalog::open(location, password.clone()).await?,
@@ -158,8 +207,12 @@ pub async fn test_catalog(_: &Studio, CatalogAddress { location, password }: Cat
     let server = Some(db.server_version().await?);
     let has_catalog = db.table(schema::VERSION_TABLE).await.is_ok();
     db.close().await;
-    let environment =
-        if has_catalog { Some(Catalog::open(location.trim(), password).await?.environment().await?) } else { None };
+    if !has_catalog {
+        return Ok(CatalogTest { server, environment: None });
+    }
+    let catalog = Catalog::open(location.trim(), password).await?;
+    let environment = Some(catalog.environment().await?);
+    catalog.close().await;
     Ok(CatalogTest { server, environment })
 }
 

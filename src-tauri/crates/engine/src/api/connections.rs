@@ -15,6 +15,7 @@ operations!(ConnectionOperations {
     list_connections(()) -> Vec<ConnectionInfo>;
     test_connection(TryConnection) -> String;
     store_password(StorePassword) -> PasswordSource;
+    forget_password(String) -> ();
     convert_connection_string(String) -> ConvertedConnection;
     list_tables(String) -> Vec<String>;
     describe_table(DatabaseObject) -> Table;
@@ -45,11 +46,11 @@ pub struct StorePassword {
     pub password: String,
 }
 
-#[derive(Debug, Serialize, Type)]
+#[derive(Serialize, Type)]
 pub struct ConvertedConnection {
     pub url: String,
-    /// Where the string's password now is, if it had one.
-    pub password: Option<PasswordSource>,
+    /// The string's own password, for `store_password`.
+    pub password: Option<String>,
     /// Keys that have no meaning here.
     pub ignored: Vec<String>,
 }
@@ -73,7 +74,7 @@ pub async fn list_connections(studio: &Studio, (): ()) -> Result<Vec<ConnectionI
         let Definition::Connection(connection) = stored.definition else { continue };
         let target = Target::parse(&connection.url)?;
         let password = match target.account() {
-            Some(account) => secrets::find(&connection.name, &account).await.map(|(_, source)| source),
+            Some(account) => secrets::source(&connection.name, &account).await,
             None => None,
         };
         let password_variable = password_variable(&connection.name);
@@ -104,19 +105,22 @@ pub async fn test_connection(_: &Studio, TryConnection { connection, password }:
     Ok(version?)
 }
 
-/// Keeps it in the keychain for this URL's server and user.
-pub async fn store_password(_: &Studio, StorePassword { url, password }: StorePassword) -> Result<PasswordSource> {
-    let account = target_of(&url)?.account().ok_or_else(|| ApiError::invalid("SQLite has no passwords"))?;
-    Ok(secrets::store(&account, &password).await)
+fn account_of(url: &str) -> Result<String> {
+    target_of(url)?.account().ok_or_else(|| ApiError::invalid("SQLite has no passwords"))
 }
 
-/// Reads an ADO.NET connection string, and moves its password to the keychain.
-pub async fn convert_connection_string(studio: &Studio, text: String) -> Result<ConvertedConnection> {
+/// Keeps it in the keychain for this URL's server and user.
+pub async fn store_password(_: &Studio, StorePassword { url, password }: StorePassword) -> Result<PasswordSource> {
+    Ok(secrets::store(&account_of(&url)?, &password).await)
+}
+
+pub async fn forget_password(_: &Studio, url: String) -> Result<()> {
+    secrets::forget(&account_of(&url)?).await
+}
+
+/// Reads an ADO.NET connection string. It stores nothing: a mistaken paste must not replace a working password.
+pub async fn convert_connection_string(_: &Studio, text: String) -> Result<ConvertedConnection> {
     let ado::Converted { url, password, ignored } = ado::convert(&text)?;
-    let password = match password {
-        Some(password) => Some(store_password(studio, StorePassword { url: url.clone(), password }).await?),
-        None => None,
-    };
     Ok(ConvertedConnection { url, password, ignored })
 }
 
