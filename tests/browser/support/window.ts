@@ -1,11 +1,14 @@
 // Stands in for the Tauri window: serves the bundle under its policy and answers its commands.
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import type { Page } from "@playwright/test";
 import type { Engine, Reply } from "./engine";
 import { ORIGIN, ROOT } from "./places";
 
-const POLICY = "default-src 'self'; script-src 'self'; style-src 'self' 'unsafe-inline'; connect-src 'none'";
+const { csp } = JSON.parse(readFileSync(path.join(ROOT, "src-tauri/tauri.conf.json"), "utf8")).app.security;
+const POLICY = Object.entries(csp)
+  .map((directive) => directive.join(" "))
+  .join("; ");
 
 export interface NativeWindow {
   /** Answers for the coming native dialogs; null dismisses one. */

@@ -17,3 +17,8 @@ export function pickPath({ mode, title, extensions = [], fileName }: PathRequest
 export function setUnsaved(unsaved: boolean): Promise<void> {
   return invoke("set_unsaved", { unsaved });
 }
+
+/** The same as the title bar's button: it asks first if anything would be lost. */
+export function closeWindow(): Promise<void> {
+  return invoke("plugin:window|close", { label: "main" });
+}

@@ -1,12 +1,14 @@
 import { createHashHistory, createRootRoute, createRoute, createRouter } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { useLiveUpdates } from "@/api/cache";
-import { Boundary, ConfirmHost, EmptyState, ErrorState } from "@/components";
+import { closeWindow } from "@/api/window";
+import { Boundary, ConfirmHost, EmptyState, ErrorState, useShortcut } from "@/components";
 import { CatalogGate } from "./CatalogGate";
 import { features } from "./registry";
 
 function Root(): ReactNode {
   useLiveUpdates();
+  useShortcut("ctrl+Q", closeWindow);
   return (
     <>
       <CatalogGate />
