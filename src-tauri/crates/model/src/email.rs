@@ -25,6 +25,7 @@ pub const TEMPLATE_VARIABLES: &[(&str, &str)] = &[
     ("machine", "Where it ran"),
     ("parameters", "The run's parameters, such as parameters.region"),
     ("steps", "A list of steps, each with name, status, duration, rows and error"),
+    ("data_errors", "A list of what checks found, each with error, place, rows and fixed"),
 ];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type)]

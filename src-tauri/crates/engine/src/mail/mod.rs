@@ -1,13 +1,36 @@
 //! The outbox: mail is queued in the transaction that causes it, and rendered and sent afterwards.
+//!
+//! A pass of `deliver` goes through `prepare` (with `render` and `storms`), `route`, then `send`.
 
+mod attachments;
+pub mod audience;
+mod facts;
+pub mod log;
+mod message;
+mod oauth;
+mod outbox;
+mod pass;
+mod prepare;
 mod queue;
+mod render;
+pub mod resend;
+mod route;
+mod send;
+mod session;
+mod storms;
+pub mod trial;
 
+pub use outbox::{MailStatus, RecipientStatus, stamp};
+pub use pass::deliver;
 pub(crate) use queue::queue_for_run;
 pub use queue::{ATTACHMENT_BYTES, NewMail, queue};
+pub use render::MailContent;
 use serde::Serialize;
 use specta::Type;
 
-use crate::{Result, RunId, catalog::Catalog};
+use crate::RunId;
+
+pub type MailId = i32;
 
 /// Which waiting mail to try.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,7 +38,7 @@ pub enum Scope {
     /// Whatever has waited out its back-off.
     Due,
     All,
-    /// What this run and any later one queued, such as its nested runs.
+    /// What is due, and what this run and any later one queued, such as its nested runs.
     FromRun(RunId),
 }
 
@@ -26,13 +49,4 @@ pub struct Delivery {
     pub failed: u32,
     /// For the user: why any mail is waiting, held or refused.
     pub notices: Vec<String>,
-}
-
-pub async fn deliver(_catalog: &Catalog, _scope: Scope) -> Result<Delivery> {
-    Ok(Delivery::default())
-}
-
-/// Changes whenever the outbox does.
-pub async fn stamp(db: &mut crate::catalog::Db) -> Result<String> {
-    Ok(db.one::<Option<String>>("select max(EmailLog_ID) from Process_EmailLog", &[]).await?.unwrap_or_default())
 }

@@ -23,9 +23,10 @@ const OUTBOX: Table = Table {
         "Body_Template",
         "Variables",
         "Attachment",
+        "Environment",
     ],
 };
-const CONTENTS: Table = Table { name: "Process_EmailLog_Attachment", columns: &["EmailLog_ID", "Content"] };
+pub(super) const CONTENTS: Table = Table { name: "Process_EmailLog_Attachment", columns: &["EmailLog_ID", "Content"] };
 const RECIPIENTS: Table =
     Table { name: "Process_EmailLog_Recipient", columns: &["EmailLog_ID", "Address", "Name", "Field"] };
 
@@ -52,7 +53,9 @@ pub struct NewMail<'a> {
 pub async fn queue(db: &mut Db, mail: NewMail<'_>, now: Timestamp) -> Result<i32, DbError> {
     let (path, content) = mail.attachment.map(|(path, content)| (path.to_string_lossy().into_owned(), content)).unzip();
     let variables = mail.variables.map(ToString::to_string);
-    let row = params![mail.process, mail.run, mail.email, mail.code, now, mail.subject, mail.body, variables, path];
+    let environment: String = db.one("select Environment from Catalog_Info", &[]).await?;
+    let NewMail { process, run, email, code, subject, body, .. } = mail;
+    let row = params![process, run, email, code, now, subject, body, variables, path, environment];
     let id = db.insert(&OUTBOX, "EmailLog_ID", &row).await?;
     if let Some(content) = content {
         db.insert_all(&CONTENTS, &params![id, content]).await?;
