@@ -1,8 +1,9 @@
 // A real SMTP server on 127.0.0.1. Import `startSmtpServer`, or run `node smtp-server.mjs '<options as JSON>'`:
 // that prints {"port", "ca_file", "token_url"}, then each accepted message, one a line, until standard input closes.
+// Each line of input is JSON for `configure`, and is answered with "configured".
 import { realpathSync } from "node:fs";
+import { createInterface } from "node:readline";
 import { buffer } from "node:stream/consumers";
-import { finished } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
 import { SMTPServer } from "smtp-server";
 import { close, listen } from "./loopback.mjs";
@@ -21,6 +22,10 @@ import { startTokenEndpoint } from "./token-endpoint.mjs";
  * @property {string[]} [refuse] Recipients that get 550.
  * @property {string[]} [defer] Recipients that get 451.
  * @property {number} [sizeLimit] In bytes; advertised, and a larger message gets 552.
+ * @property {boolean} [hideSize] Keeps `sizeLimit` a secret until a message breaks it.
+ * @property {number} [maxRecipients] Further recipients of a message get 452.
+ * @property {boolean} [down] Hangs up on every connection, while keeping its port.
+ * @property {boolean} [withholdReply] Keeps each message but never says so.
  * @property {boolean} [stall] Accepts connections and never greets.
  * @property {number} [dropAfterData] Drops the connection instead of accepting each of the first N messages.
  * @property {(message: ReceivedMessage) => void | Promise<void>} [onMessage] Awaited before the 250 reply.
@@ -32,16 +37,18 @@ import { startTokenEndpoint } from "./token-endpoint.mjs";
  * @property {string | null} caFile The PEM file to trust, unless security is "none".
  * @property {string | null} tokenUrl
  * @property {ReceivedMessage[]} messages Grows as messages are accepted.
+ * @property {(changes: SmtpOptions) => void} configure Changes how it treats connections, recipients and messages.
  * @property {() => Promise<void>} stop
  */
 
 const LONGER_THAN_ANY_TEST_MS = 3_600_000;
 
 /**
- * @param {SmtpOptions} [options]
+ * @param {SmtpOptions} [initial]
  * @returns {Promise<SmtpServer>}
  */
-export async function startSmtpServer(options = {}) {
+export async function startSmtpServer(initial = {}) {
+  const options = { ...initial };
   const { security = "none", oauth, user } = options;
   if (!["none", "starttls", "tls"].includes(security)) throw new Error(`Unknown security: ${security}`);
   const certificate = security === "none" ? undefined : await createCertificate();
@@ -59,7 +66,7 @@ export async function startSmtpServer(options = {}) {
    */
   async function receive(stream, session) {
     const raw = await buffer(stream);
-    if (stream.sizeExceeded) throw refusal(552, "Message is too large");
+    if (raw.length > (options.sizeLimit ?? Infinity)) throw refusal(552, "Message is too large");
     if (dropsLeft > 0) {
       dropsLeft -= 1;
       for (const socket of sockets) if (socket.remotePort === session.remotePort) socket.destroy();
@@ -68,6 +75,7 @@ export async function startSmtpServer(options = {}) {
     const message = await parseMessage(raw, session);
     messages.push(message);
     await options.onMessage?.(message);
+    if (options.withholdReply) await new Promise(() => {});
   }
 
   const smtp = new SMTPServer({
@@ -77,7 +85,7 @@ export async function startSmtpServer(options = {}) {
     disabledCommands: [...(security === "none" ? ["STARTTLS"] : []), ...(requiresLogin ? [] : ["AUTH"])],
     authMethods: oauth ? ["XOAUTH2"] : ["PLAIN", "LOGIN"],
     allowInsecureAuth: security === "none",
-    size: options.sizeLimit,
+    size: options.hideSize ? undefined : options.sizeLimit,
     disableReverseLookup: true,
     socketTimeout: LONGER_THAN_ANY_TEST_MS,
     onConnect(_session, greet) {
@@ -88,9 +96,10 @@ export async function startSmtpServer(options = {}) {
       if (knowsSecret && (!user || username === user)) reply(null, { user: username });
       else reply(refusal(535, "Authentication failed"));
     },
-    onRcptTo({ address }, _session, reply) {
+    onRcptTo({ address }, { envelope }, reply) {
       if (isListed(address, options.refuse)) reply(refusal(550, `No such mailbox: ${address}`));
       else if (isListed(address, options.defer)) reply(refusal(451, `Try again later: ${address}`));
+      else if (envelope.rcptTo.length >= (options.maxRecipients ?? Infinity)) reply(refusal(452, "Too many"));
       else reply();
     },
     onData(stream, session, reply) {
@@ -100,6 +109,7 @@ export async function startSmtpServer(options = {}) {
   // Clients that hang up or reject the certificate are part of the tests.
   smtp.on("error", () => {});
   smtp.server.on("connection", (socket) => {
+    if (options.down) socket.destroy();
     sockets.add(socket);
     socket.on("close", () => sockets.delete(socket));
   });
@@ -112,7 +122,8 @@ export async function startSmtpServer(options = {}) {
 
   try {
     const port = await listen(smtp.server, options.port);
-    return { port, caFile: certificate?.caFile ?? null, tokenUrl: tokens?.url ?? null, messages, stop };
+    const configure = (/** @type {SmtpOptions} */ changes) => void Object.assign(options, changes);
+    return { port, configure, caFile: certificate?.caFile ?? null, tokenUrl: tokens?.url ?? null, messages, stop };
   } catch (error) {
     await stop();
     throw error;
@@ -142,7 +153,7 @@ function isListed(address, list = []) {
 }
 
 /**
- * @param {object} value
+ * @param {object | string} value
  * @returns {Promise<void>} Settles once the line has left this process.
  */
 function printLine(value) {
@@ -153,7 +164,10 @@ function printLine(value) {
 async function serveUntilInputCloses(options) {
   const server = await startSmtpServer({ ...options, onMessage: printLine });
   await printLine({ port: server.port, ca_file: server.caFile, token_url: server.tokenUrl });
-  await finished(process.stdin.resume());
+  for await (const line of createInterface({ input: process.stdin })) {
+    server.configure(JSON.parse(line));
+    await printLine("configured");
+  }
   await server.stop();
 }
 

@@ -1,7 +1,7 @@
 use std::{
-    io::{BufRead, BufReader},
+    io::{BufRead, BufReader, Write},
     process::{Child, Command, Stdio},
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, mpsc},
 };
 
 use serde_json::Value;
@@ -12,6 +12,7 @@ pub struct SmtpServer {
     /// Its `port`, `ca_file` and `token_url`.
     pub info: Value,
     received: Arc<Mutex<Vec<Value>>>,
+    configured: Mutex<mpsc::Receiver<()>>,
 }
 
 impl SmtpServer {
@@ -27,8 +28,20 @@ impl SmtpServer {
         let mut lines = lines.map(|line| serde_json::from_str::<Value>(&line).unwrap());
         let (info, received) = (lines.next().unwrap(), Arc::new(Mutex::new(Vec::new())));
         let inbox = received.clone();
-        std::thread::spawn(move || lines.for_each(|message| inbox.lock().unwrap().push(message)));
-        Self { child, info, received }
+        let (confirm, configured) = mpsc::channel();
+        std::thread::spawn(move || {
+            lines.for_each(|line| match line.is_string() {
+                true => confirm.send(()).unwrap(),
+                false => inbox.lock().unwrap().push(line),
+            });
+        });
+        Self { child, info, received, configured: Mutex::new(configured) }
+    }
+
+    /// Changes options such as `down` or `refuse`, and returns once they hold.
+    pub fn configure(&self, changes: Value) {
+        writeln!(self.child.stdin.as_ref().unwrap(), "{changes}").unwrap();
+        self.configured.lock().unwrap().recv().unwrap();
     }
 
     /// An `[smtp]` section for it without TLS; further keys may follow.
@@ -43,7 +56,8 @@ impl SmtpServer {
     #[track_caller]
     pub fn expect(&self, count: usize) -> Vec<Value> {
         super::wait_until(&format!("{count} messages arrive"), || self.received.lock().unwrap().len() >= count);
-        std::thread::sleep(std::time::Duration::from_millis(100));
+        // Its answer follows every message that it has accepted so far.
+        self.configure(serde_json::json!({}));
         let messages = self.received.lock().unwrap().clone();
         assert_eq!(messages.len(), count, "{messages:#?}");
         messages

@@ -156,7 +156,6 @@ function Envelope({ mail }: { mail: Mail }): ReactNode {
     Attachment: mail.attachment && `${mail.attachment}${mail.sent && !mail.attached ? " (left out)" : ""}`,
   };
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard
     <dl className={classes.envelope} tabIndex={0}>
       {Object.entries(rows)
         .filter(([, value]) => value)
