@@ -2,16 +2,30 @@
 
 use std::time::Duration;
 
+use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     Result,
     catalog::Catalog,
     mail::{self, Delivery, Scope},
+    report,
     run::recover,
+    scheduler::{Host, Scheduler, retention},
 };
 
 const PAUSE: Duration = Duration::from_secs(1);
+const PURGE_PAUSE: Duration = Duration::from_secs(60);
+
+/// What `once` did.
+#[derive(Debug, Serialize)]
+pub struct Pass {
+    #[serde(flatten)]
+    pub delivery: Delivery,
+    /// Runs and reports that it fired and that failed.
+    pub failed_runs: u32,
+    pub purged_runs: u32,
+}
 
 async fn close_dead_runs(catalog: &Catalog) -> Result<()> {
     for closed in recover::close_dead_runs(catalog, None).await?.iter().filter(|closed| closed.was_running()) {
@@ -28,10 +42,57 @@ async fn send_mail(catalog: &Catalog, scope: Scope) -> Result<Delivery> {
     Ok(delivery)
 }
 
-/// One pass, which retries all waiting mail.
-pub async fn once(catalog: &Catalog) -> Result<Delivery> {
+async fn purge(catalog: &Catalog, stop: &CancellationToken) -> Result<u32> {
+    let count = retention::purge(catalog, stop).await?;
+    if count > 0 {
+        tracing::info!(count, "Purged runs that are past the retention");
+    }
+    Ok(count)
+}
+
+/// One pass, which waits for the runs that it fires and retries all waiting mail.
+pub async fn once(catalog: &Catalog, host: Host) -> Result<Pass> {
     close_dead_runs(catalog).await?;
-    send_mail(catalog, Scope::All).await
+    let (stop, ended) = (host.stop.clone(), CancellationToken::new());
+    let firing = async {
+        let fired = Scheduler::new(catalog, host).once().await;
+        ended.cancel();
+        fired
+    };
+    // An alert about a long run is no use once that run has ended.
+    let meanwhile = async {
+        if ended.run_until_cancelled(tokio::time::sleep(PAUSE)).await.is_some() {
+            keep_up(catalog, &ended).await;
+        }
+    };
+    let (fired, ()) = tokio::join!(firing, meanwhile);
+    let served = report::serve_requests(catalog).await;
+    let delivery = send_mail(catalog, Scope::All).await?;
+    served?;
+    Ok(Pass { delivery, failed_runs: fired?, purged_runs: purge(catalog, &stop).await? })
+}
+
+/// The duties of `dpf serve`, and of a window only when its user asks. Returns once its runs have ended.
+pub async fn schedule(catalog: &Catalog, host: Host) {
+    let (stop, scheduler) = (&host.stop.clone(), Scheduler::new(catalog, host));
+    tokio::join!(
+        scheduler.serve(),
+        repeat("serve report requests", stop, || report::serve_requests(catalog)),
+        repeat_with("purge history", stop, || async { purge(catalog, stop).await.map(|_| PURGE_PAUSE) }),
+    );
+}
+
+/// Everything, until the host stops it. Mail keeps going out until the last run has ended.
+pub async fn forever(catalog: &Catalog, host: Host) {
+    let ended = CancellationToken::new();
+    let scheduling = async {
+        schedule(catalog, host).await;
+        ended.cancel();
+    };
+    tokio::join!(scheduling, keep_up(catalog, &ended));
+    if let Err(error) = send_mail(catalog, Scope::Due).await {
+        tracing::error!("Cannot send the last mail: {error}");
+    }
 }
 
 /// Each duty has its own loop, so that a slow mail server never delays noticing a crash.
@@ -43,17 +104,30 @@ pub async fn keep_up(catalog: &Catalog, stop: &CancellationToken) {
     tokio::join!(repeat("close crashed runs", stop, || close_dead_runs(catalog)), repeat("send mail", stop, mailing));
 }
 
-/// Rides out failures, such as a catalog outage, and logs each different one once.
 pub(crate) async fn repeat<F: Future<Output = Result<()>>>(duty: &str, stop: &CancellationToken, pass: impl Fn() -> F) {
+    let paced = || {
+        let passing = pass();
+        async { passing.await.map(|()| PAUSE) }
+    };
+    repeat_with(duty, stop, paced).await;
+}
+
+/// Each pass says how long to wait for the next.
+/// It rides out failures, such as a catalog outage, and logs each different one once.
+pub(crate) async fn repeat_with<F>(duty: &str, stop: &CancellationToken, pass: impl Fn() -> F)
+where
+    F: Future<Output = Result<Duration>>,
+{
     let mut last_error = None;
     while !stop.is_cancelled() {
-        let error = pass().await.err();
-        match &error {
-            Some(error) if last_error.as_ref() != Some(error) => tracing::error!("Cannot {duty}: {error}"),
-            None if last_error.is_some() => tracing::info!("Able to {duty} again"),
+        let result = pass().await;
+        match &result {
+            Err(error) if last_error.as_ref() != Some(error) => tracing::error!("Cannot {duty}: {error}"),
+            Ok(_) if last_error.is_some() => tracing::info!("Able to {duty} again"),
             _ => {}
         }
-        last_error = error;
-        stop.run_until_cancelled(tokio::time::sleep(PAUSE)).await;
+        let pause = result.as_ref().copied().unwrap_or(PAUSE);
+        last_error = result.err();
+        stop.run_until_cancelled(tokio::time::sleep(pause)).await;
     }
 }

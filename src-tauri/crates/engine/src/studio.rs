@@ -1,11 +1,15 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tokio_util::{
+    sync::{CancellationToken, DropGuard},
+    task::TaskTracker,
+};
 
 use crate::{
     ApiError, ErrorKind, Result,
     catalog::{Catalog, Handle},
-    home::Home,
+    home::{Home, Settings},
+    scheduler::{self, Host},
     serve,
 };
 
@@ -18,12 +22,15 @@ pub struct Studio {
     pub(crate) closing: CancellationToken,
     /// A window closes crashed runs and sends mail for as long as it has a catalog open.
     keeps_up: bool,
+    schedulers: TaskTracker,
 }
 
 struct Open {
     catalog: Catalog,
     location: String,
-    _upkeep: tokio_util::sync::DropGuard,
+    _upkeep: DropGuard,
+    /// Present while this window is the catalog's scheduler.
+    scheduling: Option<DropGuard>,
 }
 
 impl Studio {
@@ -34,6 +41,7 @@ impl Studio {
             runs: TaskTracker::new(),
             closing: CancellationToken::new(),
             keeps_up: true,
+            schedulers: TaskTracker::new(),
         }
     }
 
@@ -48,10 +56,7 @@ impl Studio {
     }
 
     pub fn catalog(&self) -> Result<Catalog> {
-        self.open()
-            .as_ref()
-            .map(|open| open.catalog.clone())
-            .ok_or_else(|| ApiError::new(ErrorKind::NoCatalog, "No catalog is open"))
+        self.open().as_ref().map(|open| open.catalog.clone()).ok_or_else(no_catalog)
     }
 
     pub async fn db(&self) -> Result<Handle> {
@@ -69,7 +74,35 @@ impl Studio {
             let (catalog, stop) = (catalog.clone(), stop.clone());
             tokio::spawn(async move { serve::keep_up(&catalog, &stop).await });
         }
-        *self.open() = Some(Open { catalog, location: location.to_owned(), _upkeep: stop.drop_guard() });
+        let is_chosen = |settings: Settings| settings.scheduling.iter().any(|chosen| chosen == location);
+        let is_scheduler = self.keeps_up && self.home.settings().is_ok_and(is_chosen);
+        let scheduling = is_scheduler.then(|| self.start_scheduler(catalog.clone()));
+        *self.open() = Some(Open { catalog, location: location.to_owned(), _upkeep: stop.drop_guard(), scheduling });
+    }
+
+    pub fn is_scheduler(&self) -> bool {
+        self.open().as_ref().is_some_and(|open| open.scheduling.is_some())
+    }
+
+    /// Remembered for the open catalog. Turning it off lets the runs that it started carry on.
+    pub(crate) fn set_scheduler(&self, is_on: bool) -> Result<()> {
+        let mut open = self.open();
+        let open = open.as_mut().ok_or_else(no_catalog)?;
+        self.home.change_settings(|settings| {
+            settings.scheduling.retain(|chosen| *chosen != open.location);
+            settings.scheduling.extend(is_on.then(|| open.location.clone()));
+        })?;
+        if is_on != open.scheduling.is_some() {
+            open.scheduling = is_on.then(|| self.start_scheduler(open.catalog.clone()));
+        }
+        Ok(())
+    }
+
+    fn start_scheduler(&self, catalog: Catalog) -> DropGuard {
+        let (stop, cancel, runs) = (self.closing.child_token(), self.closing.clone(), self.runs.clone());
+        let host = Host { is_window: true, max_runs: scheduler::MAX_RUNS, stop: stop.clone(), cancel, runs };
+        self.schedulers.spawn(async move { serve::schedule(&catalog, host).await });
+        stop.drop_guard()
     }
 
     /// How many runs would be cancelled by closing.
@@ -80,10 +113,16 @@ impl Studio {
     /// Cancels this program's runs and waits until each is stopped and logged.
     pub async fn shut_down(&self) {
         self.closing.cancel();
+        self.schedulers.close();
+        self.schedulers.wait().await;
         self.runs.close();
         self.runs.wait().await;
         if let Ok(catalog) = self.catalog() {
             catalog.close().await;
         }
     }
+}
+
+fn no_catalog() -> ApiError {
+    ApiError::new(ErrorKind::NoCatalog, "No catalog is open")
 }
