@@ -52,6 +52,8 @@ create unique index UX_Report_Log_Running on Report_Log (Report_ID) where Outcom
 
 create index IX_Report_Log_Report on Report_Log (Report_ID, Report_Log_ID);
 
+create index IX_Report_Log_Run on Report_Log (ProcessLog_ID);
+
 create index IX_Report_Log_Outcome on Report_Log (Outcome);
 
 -- The files that a report wrote and that are still there. Retention deletes no others.
