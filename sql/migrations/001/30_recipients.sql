@@ -3,11 +3,15 @@ create table Recipient (
     -- In lower case.
     Address {key} not null,
     Name {name} not null,
+    -- What the list is sorted and searched by: the name in lower case, or the address when there is none.
+    Name_Key {key} not null default '',
     Is_Active {flag} not null,
     Version int not null
 );
 
 create unique index UX_Recipient_Address on Recipient (Address);
+
+create index IX_Recipient_Name on Recipient (Name_Key, Address);
 
 create table Recipient_Group (
     Group_ID {id},

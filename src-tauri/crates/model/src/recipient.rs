@@ -54,6 +54,27 @@ impl Recipient {
     pub(crate) fn identity(&self) -> String {
         self.email.clone()
     }
+
+    pub fn shown_name(&self) -> &str {
+        if self.name.is_empty() { &self.email } else { &self.name }
+    }
+
+    pub fn is_in(&self, group: &str) -> bool {
+        let key = name_key(group);
+        self.groups.iter().any(|own| name_key(own) == key)
+    }
+
+    /// Says whether they were not in it before.
+    pub fn join(&mut self, group: &str) -> bool {
+        let is_new = !self.is_in(group);
+        self.groups.extend(is_new.then(|| group.to_owned()));
+        is_new
+    }
+
+    pub fn leave(&mut self, group: &str) {
+        let key = name_key(group);
+        self.groups.retain(|own| name_key(own) != key);
+    }
 }
 
 impl Part for Recipient {
@@ -76,6 +97,7 @@ impl Part for Recipient {
     fn normalize(&mut self) {
         self.email = name_key(self.email.trim());
         self.name = self.name.trim().to_owned();
+        self.groups.iter_mut().for_each(|group| *group = group.trim().to_owned());
         self.groups.retain(|group| !group.is_empty());
         self.groups.sort_by_key(|group| name_key(group));
         self.groups.dedup_by_key(|group| name_key(group));

@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
 use async_trait::async_trait;
-use dpf_db::params;
+use dpf_db::{Param, params};
 use dpf_model::{Definition, Group, Part, Recipient, name_key};
 
 use super::{Store, Write, matching};
@@ -12,7 +12,8 @@ use crate::{
 };
 
 const GROUPS: Table = Table { name: "Recipient_Group", columns: &["Name", "Name_Key", "Version"] };
-const RECIPIENTS: Table = Table { name: "Recipient", columns: &["Address", "Name", "Is_Active", "Version"] };
+const RECIPIENTS: Table =
+    Table { name: "Recipient", columns: &["Address", "Name", "Name_Key", "Is_Active", "Version"] };
 const MEMBERS: Table = Table { name: "Recipient_Group_Member", columns: &["Group_ID", "Recipient_ID"] };
 
 /// The row ids of recipients and groups, by key. Only an address holds `@`, so the keys cannot clash.
@@ -57,10 +58,18 @@ impl Store for Groups {
 
 pub struct Recipients;
 
-async fn leave_groups(db: &mut Db, address: &str) -> Result<()> {
-    let sql = "delete from Recipient_Group_Member where Recipient_ID in (select Recipient_ID from Recipient where Address = ?)";
-    db.execute(sql, &params![address]).await?;
+/// Runs `sql` with `{addresses}` standing for as many of them at a time as the database takes.
+async fn for_addresses(db: &mut Db, sql: &str, addresses: &[Param]) -> Result<()> {
+    for some in addresses.chunks(db.dialect().max_params()) {
+        db.execute(&sql.replace("{addresses}", &vec!["?"; some.len()].join(", ")), some).await?;
+    }
     Ok(())
+}
+
+async fn leave_groups(db: &mut Db, addresses: &[Param]) -> Result<()> {
+    let sql = "delete from Recipient_Group_Member
+               where Recipient_ID in (select Recipient_ID from Recipient where Address in ({addresses}))";
+    for_addresses(db, sql, addresses).await
 }
 
 #[async_trait]
@@ -88,22 +97,41 @@ impl Store for Recipients {
     }
 
     async fn write(&self, db: &mut Db, writes: &[Write<'_>]) -> Result<()> {
-        let (mut new, mut memberships) = (Vec::new(), Vec::new());
+        let (mut new, mut regrouped, mut memberships) = (Vec::new(), Vec::new(), Vec::new());
+        // A bulk edit changes no names, so its rows share two statements: the inactive and the active.
+        let mut same_name = [Vec::new(), Vec::new()];
         for write in writes {
-            let Definition::Recipient(recipient) = write.definition else { continue };
-            let row = params![&recipient.email, &recipient.name, recipient.active, write.version()];
-            match write.old_key() {
-                None => new.extend(row),
-                Some(old) => {
-                    leave_groups(db, &old).await?;
-                    let sql =
-                        "update Recipient set Address = ?, Name = ?, Is_Active = ?, Version = ? where Address = ?";
-                    db.execute(sql, &[&row[..], &params![old]].concat()).await?;
+            let Definition::Recipient(recipient @ Recipient { email, name, groups, active }) = write.definition else {
+                continue;
+            };
+            let row = params![email, name, name_key(recipient.shown_name()), *active, write.version()];
+            if let Some(Stored { definition: Definition::Recipient(before), .. }) = write.before {
+                if (&before.email, &before.name) == (email, name) {
+                    same_name[usize::from(*active)].push(Param::from(email));
+                } else {
+                    let sql = "update Recipient set Address = ?, Name = ?, Name_Key = ?, Is_Active = ?, Version = ? where Address = ?";
+                    db.execute(sql, &[&row[..], &params![&before.email]].concat()).await?;
                 }
+                if before.groups == *groups {
+                    continue;
+                }
+                regrouped.push(Param::from(email));
+            } else {
+                new.extend(row);
             }
-            memberships.extend(recipient.groups.iter().map(|group| (name_key(group), &recipient.email)));
+            memberships.extend(groups.iter().map(|group| (name_key(group), email)));
         }
+        for (active, addresses) in same_name.iter().enumerate() {
+            let sql = format!(
+                "update Recipient set Is_Active = {active}, Version = Version + 1 where Address in ({{addresses}})"
+            );
+            for_addresses(db, &sql, addresses).await?;
+        }
+        leave_groups(db, &regrouped).await?;
         db.insert_all(&RECIPIENTS, &new).await?;
+        if memberships.is_empty() {
+            return Ok(());
+        }
         let ids = ids(db).await?;
         let members =
             memberships.iter().flat_map(|(group, email)| params![ids.get(group).copied(), ids.get(*email).copied()]);
@@ -111,7 +139,7 @@ impl Store for Recipients {
     }
 
     async fn delete(&self, db: &mut Db, key: &str) -> Result<()> {
-        leave_groups(db, key).await?;
+        leave_groups(db, &params![key]).await?;
         db.execute("delete from Recipient where Address = ?", &params![key]).await?;
         Ok(())
     }
