@@ -98,6 +98,7 @@ fn lists_saved_in_many_ways_import_alike(w: &World) {
         "sep=;\nVorname;Name;E-Mail;Gruppe;Telefon\nPayroll;Desk;pay@example.com;finance;1\nBüro;Süd;buero@example.com;finance;2",
         "Name,Where to write,Groups\nPayroll Desk,pay@example.com,finance\nBüro Süd,buero@example.com,finance",
         "Recipient,Group\nPayroll Desk <pay@example.com>,finance\nBüro Süd <buero@example.com>,finance",
+        "Staff name,Manager email,Office e-mail,Group\nPayroll Desk,m@example.com,pay@example.com,finance\nBüro Süd,m@example.com,buero@example.com,finance",
         "1,Payroll Desk,pay@example.com,finance\n2,Büro Süd,buero@example.com,finance",
         "pay@example.com\tPayroll\tDesk\tfinance\nbuero@example.com\tBüro\tSüd\tfinance",
     ];
@@ -158,6 +159,11 @@ fn an_import_adds_to_what_is_known_and_names_each_bad_row(w: &World) {
     import(w, "email,groups\na@example.com,LEGAL", &["--replace-groups"]).ok();
     assert_eq!(people(w), ["a@example.com|Audit|Legal"]);
     import(w, "a@example.com", &["--replace-groups"]).exits(2).says("no column of groups");
+    import(w, "Team\na@example.com,Audit\nb@example.com,c@example.com\nd@example.com,Desk", &["--dry-run"])
+        .ok()
+        .says("line 3: invalid")
+        .says("second address");
+    import(w, "Front Office;a@example.com;", &["--dry-run"]).ok().says("invalid: Front Office");
     import(w, "Front Office", &[]).exits(2).says("no valid entry");
     import(w, "a@example.com\n".repeat(200_001), &[]).exits(2).says("at most 200000 entries");
 }

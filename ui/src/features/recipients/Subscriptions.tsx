@@ -34,6 +34,7 @@ function AddNotification({ onAdd, except }: { onAdd: (added: Notification) => vo
       onChange={(key) => {
         const added = offered.find((notification) => keyOf(notification) === key);
         if (added) onAdd(added);
+        setTyped("");
       }}
     />
   );

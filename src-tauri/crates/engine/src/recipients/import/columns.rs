@@ -70,6 +70,13 @@ pub(super) fn has_address(row: &TextRow) -> bool {
     row.cells.iter().any(|cell| cell.contains('@'))
 }
 
+/// A lone cell is a heading only over a lone column of addresses.
+fn is_title(row: &TextRow, next: Option<&TextRow>) -> bool {
+    let filled = |row: &TextRow| row.cells.iter().filter(|cell| !cell.trim().is_empty()).count();
+    let says_address = row.cells.iter().any(|cell| role_of(cell) == ColumnRole::Address);
+    filled(row) == 1 && (!says_address || next.is_some_and(|next| filled(next) > 1))
+}
+
 /// The position of the row with the most known headings.
 pub(super) fn heading_row(rows: &[TextRow]) -> Option<usize> {
     let (mut best, mut people_above) = (None, false);
@@ -79,7 +86,7 @@ pub(super) fn heading_row(rows: &[TextRow]) -> Option<usize> {
         let needed = 1 + best.map_or(usize::from(people_above), |(_, most)| most - usize::from(!people_above));
         if has_address(row) {
             people_above = true;
-        } else if known >= needed {
+        } else if known >= needed && !is_title(row, rows.get(index + 1)) {
             best = Some((index, known));
         }
     }
@@ -101,7 +108,14 @@ pub(super) fn roles(headings: Option<&TextRow>, rows: &[TextRow], known_groups: 
     let addresses = |column: usize| values[column].iter().filter(|text| text.contains('@')).count();
     let with_addresses = || (0..values.len()).filter(|column| addresses(*column) > 0);
     let named = with_addresses().find(|column| roles[*column] == ColumnRole::Address);
-    let main = named.or_else(|| with_addresses().rev().max_by_key(|column| addresses(*column)));
+    // A person's own address comes before their manager's, even if some are missing.
+    let most = with_addresses().map(addresses).max().unwrap_or(0);
+    let well_filled = || with_addresses().filter(|column| 2 * addresses(*column) >= most);
+    let is_about_mail = |column: &usize| {
+        let heading = name_key(heading(*column));
+        heading.contains("mail") && !["manager", "supervisor", "assistant"].iter().any(|other| heading.contains(other))
+    };
+    let main = named.or_else(|| with_addresses().find(is_about_mail)).or_else(|| well_filled().next());
     for (column, role) in roles.iter_mut().enumerate() {
         if Some(column) == main {
             *role = ColumnRole::Address;
@@ -111,6 +125,18 @@ pub(super) fn roles(headings: Option<&TextRow>, rows: &[TextRow], known_groups: 
     }
     if headings.is_none() {
         guess(&mut roles, &values, known_groups);
+    } else if !roles.iter().any(|role| matches!(role, ColumnRole::Name | ColumnRole::FirstName | ColumnRole::LastName))
+    {
+        // "Staff name", but not "Company name".
+        let is_name = |column: &usize| {
+            let heading = name_key(heading(*column));
+            let is_of_another =
+                ["company", "user", "manager", "department", "firm"].iter().any(|other| heading.contains(other));
+            roles[*column] == ColumnRole::Ignored && heading.ends_with("name") && !is_of_another
+        };
+        if let Some(column) = (0..roles.len()).find(is_name) {
+            roles[column] = ColumnRole::Name;
+        }
     } else if roles.contains(&ColumnRole::FirstName) && !roles.contains(&ColumnRole::LastName) {
         // "Vorname" beside "Name", or "Prénom" beside "Nom".
         let is_surname = |column: &usize| {

@@ -150,10 +150,11 @@ fn judge(
     let mut entries: Vec<ImportEntry> = Vec::with_capacity(found.len());
     let mut firsts: HashMap<String, (usize, Recipient, Option<bool>)> = HashMap::new();
     for entry in found {
-        let person = entry.person();
+        let mut person = entry.person();
         let mut remarks = Vec::new();
         let verdict = if let Some(fault) = entry.fault {
             remarks.push(fault);
+            person.groups.clear();
             ImportVerdict::Invalid
         } else if let Some((index, first, active)) = firsts.get_mut(&person.email) {
             remarks.push(format!("The address is already on line {}", entries[*index].line));

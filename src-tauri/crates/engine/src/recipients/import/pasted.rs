@@ -4,6 +4,8 @@ use dpf_model::name_key;
 
 /// A quote or bracket that does not close within this many characters is an ordinary character.
 const LONGEST_ENCLOSURE: usize = 600;
+/// After this many of those in one entry, the search for closing brackets stops, so that time stays linear.
+const MOST_UNCLOSED: u8 = 4;
 const LABELS: [&str; 10] = ["to", "cc", "bcc", "from", "an", "von", "à", "para", "required", "optional"];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -21,7 +23,7 @@ pub(super) fn parse(text: &str) -> Vec<Mailbox> {
     let (mut found, mut open_name) = (Vec::<Mailbox>::new(), false);
     let text = text.replace("\r\n", "\n").replace(is_invisible, "");
     for (line, number) in text.split(['\n', '\r']).zip(1..) {
-        let mut rest = without_label(line.trim());
+        let mut rest = without_bullet(without_label(line.trim()));
         let mut is_wrapped = std::mem::take(&mut open_name) && rest.starts_with('<');
         while !rest.is_empty() {
             let (piece, after) = rest.split_at(piece_end(rest));
@@ -45,6 +47,12 @@ pub(super) fn is_invisible(c: char) -> bool {
 fn without_label(line: &str) -> &str {
     let labelled = line.split_once(':').filter(|(label, _)| LABELS.contains(&name_key(label.trim()).as_str()));
     labelled.map_or(line, |(_, rest)| rest.trim_start())
+}
+
+fn without_bullet(line: &str) -> &str {
+    let is_number = |mark: &str| mark.strip_suffix(['.', ')']).is_some_and(|digits| digits.parse::<u32>().is_ok());
+    let marked = line.split_once([' ', '\t']).filter(|(mark, _)| matches!(*mark, "-" | "*" | "•") || is_number(mark));
+    marked.map_or(line, |(_, rest)| rest.trim_start())
 }
 
 /// The length of the quotes or brackets that `text` starts with.
@@ -75,7 +83,7 @@ fn quoted_name(text: &str) -> Option<usize> {
 
 /// Where the first entry of a line ends. A comma ends one only after its address.
 fn piece_end(text: &str) -> usize {
-    let mut at = quoted_name(text).unwrap_or(0);
+    let (mut at, mut unclosed) = (quoted_name(text).unwrap_or(0), 0);
     let mut has_address = at > 0 && text[..at].contains('@') && text[at..].starts_with(',');
     while let Some(c) = text[at..].chars().next() {
         let mut length = c.len_utf8();
@@ -83,8 +91,9 @@ fn piece_end(text: &str) -> usize {
             ';' | '；' => return at,
             ',' | '\t' if has_address => return at,
             '@' => has_address |= !text[..at].ends_with(' '),
-            '<' | '(' | '[' => {
+            '<' | '(' | '[' if unclosed < MOST_UNCLOSED => {
                 length = enclosure(&text[at..]).unwrap_or(length);
+                unclosed += u8::from(length == 1);
                 let holds_address = text[at..at + length].contains('@');
                 if c == '<' && holds_address && !text[at + length..].trim_start().starts_with('(') {
                     return at + length;
@@ -142,9 +151,10 @@ fn interpret(piece: &str, line: u32, found: &mut Vec<Mailbox>) {
             add(&name_with(&name), bare(address), !name.is_empty() && !is_marked);
         }
         _ => {
-            addresses.iter().for_each(|address| add("", bare(address), false));
-            if !words.is_empty() {
-                add(&words.join(" "), "", false);
+            addresses.iter().for_each(|address| interpret(address, line, found));
+            let others = format!("{quoted} {}", words.join(" "));
+            if !others.trim().is_empty() {
+                found.push(Mailbox { line, text: others.trim().to_owned(), ..Mailbox::default() });
             }
         }
     }
@@ -205,6 +215,7 @@ mod tests {
             "p@example.com (Desk, Payroll)",
             "Desk,\u{a0}Payroll\r\n <p@example.com\u{200b}>",
             "Desk, Payroll\tp@example.com",
+            "12. Desk, Payroll - p@example.com",
         ];
         for form in forms {
             assert_eq!(pairs(form), [("Desk, Payroll".to_owned(), "p@example.com".to_owned())], "{form}");

@@ -3,12 +3,12 @@
 use dpf_model::{is_address, name_key};
 
 use super::{
-    Found,
+    Found, SHOWN_CHARACTERS,
     columns::{ColumnRole, cell},
     group_cell::{self, GOOGLE_SEPARATOR},
     pasted::{self, Mailbox},
 };
-use crate::tabular::TextRow;
+use crate::{tabular::TextRow, text};
 
 pub(super) fn flag(text: &str) -> Option<bool> {
     match name_key(text).as_str() {
@@ -38,6 +38,7 @@ fn mailboxes(cell: &str) -> Vec<Mailbox> {
 
 pub(super) struct Layout<'a> {
     pub roles: &'a [ColumnRole],
+    pub has_headings: bool,
     /// How many cells the headings have, when a row's cells can slip past them.
     pub width: Option<usize>,
     pub is_known_group: &'a dyn Fn(&str) -> bool,
@@ -62,12 +63,18 @@ impl Layout<'_> {
             _ if overflows => {
                 Some("The row has more cells than there are headings. Put quotes round a name with a comma".to_owned())
             }
+            _ if !self.has_headings
+                && is_address(&name)
+                && cells(ColumnRole::Address).any(|own| name_key(own) != name_key(&name)) =>
+            {
+                Some("The row has a second address where the others have a name".to_owned())
+            }
             (_, Some(Err(text))) => Some(format!("Active is yes or no, not `{text}`")),
             _ => None,
         };
         let mut shared = Found {
             line: line(row),
-            written: as_written(row),
+            written: text::shorten(&as_written(row), SHOWN_CHARACTERS),
             name: name.split(char::is_control).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" "),
             groups: cells(ColumnRole::Groups).flat_map(groups_in).collect(),
             active: active.and_then(Result::ok),

@@ -112,8 +112,9 @@ fn table_separator(source: &mut Source<Cursor<&[u8]>>) -> Option<&'static str> {
         let fitting =
             people.iter().filter(|row| addresses(row) == 1 && row.cells.len() > 1 && has_bare_address(row)).count();
         // "Front Office; a@example.com" is two of Outlook's entries.
-        let is_one_line_of_entries =
-            separator == ";" && rows.len() == 1 && rows[0].cells.iter().any(|cell| cell.starts_with(' '));
+        let is_one_line_of_entries = separator == ";"
+            && rows.len() == 1
+            && rows[0].cells.iter().any(|cell| cell.is_empty() || cell.starts_with(' '));
         let is_table = headings > 1 || (2 * fitting > people.len() && !is_one_line_of_entries);
         if is_table && best.is_none_or(|(_, score)| (headings, fitting) > score) {
             best = Some((separator, (headings, fitting)));
@@ -155,6 +156,7 @@ fn read_table(
     let roles = options.columns.clone().unwrap_or_else(|| columns::roles(headings, body, known_groups));
     let layout = Layout {
         roles: &roles,
+        has_headings: headings.is_some(),
         width: headings.filter(|_| is_text).map(|row| row.cells.len()),
         is_known_group: &|name| known_groups.contains(&name_key(name)),
     };
@@ -195,7 +197,9 @@ fn read_list(bytes: &[u8], options: &ImportOptions) -> Result<Vec<Found>> {
     let mut mailboxes = pasted::parse(&text);
     // One column of addresses, under its heading and perhaps a title.
     let mut before_people = mailboxes.iter().take_while(|mailbox| mailbox.address.is_empty());
-    if let Some(heading) = before_people.position(|mailbox| columns::role_of(&mailbox.text) == ColumnRole::Address) {
+    let heading = before_people.position(|mailbox| columns::role_of(&mailbox.text) == ColumnRole::Address);
+    if let Some(heading) = heading.filter(|at| mailboxes.get(at + 1).is_none_or(|next| next.line > mailboxes[*at].line))
+    {
         mailboxes.drain(..=heading);
     }
     let found = mailboxes.into_iter().map(|mailbox| {
