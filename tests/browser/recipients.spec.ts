@@ -1,5 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import path from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { expect, expectAccessible, test } from "./fixtures";
 
 async function listed(dpf) {
@@ -181,6 +182,26 @@ test("people and groups are found, added and edited", async ({ page, dpf, shot }
   await expectAccessible(page);
   await shot("recipients-group");
   expect((await dpf(["recipients", "show", "buying@example.com"])).stdout).toMatch(/nightly +to through purchasing/);
+});
+
+test("a refused address is flagged, can be filtered for, and corrected", async ({ page, dpf, home, shot }) => {
+  await withDefinitions(dpf, home);
+  const catalog = new DatabaseSync(path.join(home, "catalog.db"));
+  catalog.exec("insert into Recipient_Refusal values ('controller@example.com', '2027-01-01 08:00:00', '550 unknown')");
+  catalog.close();
+  await page.goto("/#/recipients");
+  await page.getByRole("combobox", { name: "Filter by state" }).click();
+  await page.getByRole("option", { name: "Refused by the server" }).click();
+  await expect(page.getByText("1 person")).toBeVisible();
+  await page.getByRole("gridcell", { name: "Refused" }).click();
+  await expect(page.getByText("550 unknown")).toBeVisible();
+  await shot("recipients-refused");
+
+  await page.getByRole("button", { name: "Edit person" }).click();
+  await page.getByRole("dialog").getByLabel("Email address").fill("controlling@example.com");
+  await page.keyboard.press("Enter");
+  await expect(page.getByText("Nobody matches")).toBeVisible();
+  await expect(page.getByRole("grid", { name: "What controlling@example.com gets" }).getByRole("row")).toHaveCount(4);
 });
 
 test("20,000 people are paged, searched and edited in bulk", async ({ page, dpf, home, shot }) => {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use dpf_db::{from_row, params};
+use dpf_db::{Dialect, from_row, params};
 use dpf_model::name_key;
 use serde::{Deserialize, Serialize};
 use specta::Type;
@@ -51,8 +51,8 @@ pub struct PeopleFilter {
 }
 
 impl PeopleFilter {
-    fn conditions(&self) -> Conditions {
-        let mut conditions = Conditions::search(&self.search, &["r.Name_Key", "r.Address"]);
+    fn conditions(&self, dialect: Dialect) -> Conditions {
+        let mut conditions = Conditions::search(dialect, &self.search, &["r.Name_Key", "r.Address"]);
         if let Some(group) = &self.group {
             let is_member = "r.Recipient_ID in (select m.Recipient_ID from Recipient_Group_Member m
                              join Recipient_Group g on g.Group_ID = m.Group_ID where g.Name_Key = ?)";
@@ -86,7 +86,7 @@ pub struct Person {
 }
 
 pub async fn people(db: &mut Db, filter: &PeopleFilter, slice: Slice) -> Result<Listing<Person>> {
-    let conditions = filter.conditions();
+    let conditions = filter.conditions(db.dialect());
     let total =
         db.one(&format!("select count(*) from Recipient r where {}", conditions.sql()), &conditions.params).await?;
     Ok(Listing { rows: read(db, &conditions, Some(slice)).await?, total })
@@ -94,7 +94,8 @@ pub async fn people(db: &mut Db, filter: &PeopleFilter, slice: Slice) -> Result<
 
 /// Everyone who matches, however many.
 pub async fn all_people(db: &mut Db, filter: &PeopleFilter) -> Result<Vec<Person>> {
-    read(db, &filter.conditions(), None).await
+    let conditions = filter.conditions(db.dialect());
+    read(db, &conditions, None).await
 }
 
 async fn read(db: &mut Db, conditions: &Conditions, slice: Option<Slice>) -> Result<Vec<Person>> {
@@ -141,7 +142,7 @@ from_row! {
 }
 
 pub async fn groups(db: &mut Db, search: &str, slice: Slice) -> Result<Listing<GroupSummary>> {
-    let conditions = Conditions::search(search, &["g.Name_Key"]);
+    let conditions = Conditions::search(db.dialect(), search, &["g.Name_Key"]);
     let from = format!("from Recipient_Group g where {}", conditions.sql());
     let sql = format!(
         "select g.Group_ID, g.Name, g.Version,

@@ -1,4 +1,4 @@
-use dpf_db::Param;
+use dpf_db::{Dialect, Param};
 use dpf_model::name_key;
 
 const MOST_WORDS: usize = 12;
@@ -13,16 +13,20 @@ pub(super) struct Conditions {
 
 impl Conditions {
     /// Every word is somewhere in one of these lower-case columns, so "Desk, Payroll" finds "Payroll Desk".
-    pub fn search(text: &str, columns: &[&str]) -> Self {
+    pub fn search(dialect: Dialect, text: &str, columns: &[&str]) -> Self {
         let mut conditions = Self::default();
-        let any: Vec<String> = columns.iter().map(|column| format!("{column} like ? escape '!'")).collect();
+        // Not LIKE, whose ESCAPE Babelfish gets wrong on these columns.
+        let holds = |column: &&str| match dialect {
+            Dialect::Mssql => format!("charindex(?, {column}) > 0"),
+            Dialect::Postgres => format!("strpos({column}, ?) > 0"),
+            Dialect::Sqlite => format!("instr({column}, ?) > 0"),
+        };
+        let any = format!("({})", columns.iter().map(holds).collect::<Vec<_>>().join(" or "));
         let text = name_key(text);
         let words = text.split(|c: char| c.is_whitespace() || ",;<>\"".contains(c)).filter(|word| !word.is_empty());
         for word in words.take(MOST_WORDS) {
-            let escaped =
-                word.chars().take(LONGEST_WORD).flat_map(|c| "!%_[".contains(c).then_some('!').into_iter().chain([c]));
-            let pattern = Param::from(format!("%{}%", escaped.collect::<String>()));
-            conditions.add(&format!("({})", any.join(" or ")), vec![pattern; columns.len()]);
+            let word = Param::from(word.chars().take(LONGEST_WORD).collect::<String>());
+            conditions.add(&any, vec![word; columns.len()]);
         }
         conditions
     }
