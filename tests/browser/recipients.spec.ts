@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import path from "node:path";
-import { DatabaseSync } from "node:sqlite";
+import { startSmtpServer } from "../support/smtp-server.mjs";
 import { expect, expectAccessible, test } from "./fixtures";
 
 async function listed(dpf) {
@@ -37,9 +37,9 @@ step = [{ name = "load", kind = "sql", sql = "select 1" }]
 email = [{ on = "error", to = ["controller@example.com"] }, { on = "success", cc = ["finance"] }]
 `;
 
-async function withDefinitions(dpf, home) {
+async function withDefinitions(dpf, home, environment = "development") {
   await writeFile(path.join(home, "definitions.toml"), DEFINITIONS);
-  await dpf(["init"]);
+  await dpf(["init", "--environment", environment]);
   await dpf(["apply", "definitions.toml"]);
 }
 
@@ -185,16 +185,23 @@ test("people and groups are found, added and edited", async ({ page, dpf, shot }
 });
 
 test("a refused address is flagged, can be filtered for, and corrected", async ({ page, dpf, home, shot }) => {
-  await withDefinitions(dpf, home);
-  const catalog = new DatabaseSync(path.join(home, "catalog.db"));
-  catalog.exec("insert into Recipient_Refusal values ('controller@example.com', '2027-01-01 08:00:00', '550 unknown')");
-  catalog.close();
+  await withDefinitions(dpf, home, "production");
+  const smtp = await startSmtpServer({ refuse: ["controller@example.com"] });
+  try {
+    const settings = `[smtp]\nhost = "127.0.0.1"\nport = ${smtp.port}\nsecurity = "none"\nfrom = "etl@example.com"`;
+    await writeFile(path.join(home, "smtp.toml"), settings);
+    await writeFile(path.join(home, "dw.db"), "");
+    await dpf(["apply", "smtp.toml"]);
+    await dpf(["run", "ledger"]);
+  } finally {
+    await smtp.stop();
+  }
   await page.goto("/#/recipients");
   await page.getByRole("combobox", { name: "Filter by state" }).click();
   await page.getByRole("option", { name: "Refused by the server" }).click();
   await expect(page.getByText("1 person")).toBeVisible();
   await page.getByRole("gridcell", { name: "Refused" }).click();
-  await expect(page.getByText("550 unknown")).toBeVisible();
+  await expect(page.getByText("No such mailbox")).toBeVisible();
   await shot("recipients-refused");
 
   await page.getByRole("button", { name: "Edit person" }).click();

@@ -28,7 +28,10 @@ fn a_try_shows_results_and_changes_and_keeps_nothing(w: &World) {
         w.apply(&(process("p", "") + &sql_step("s", sql, settings) + email));
         w.dpf(&["lock", "p"]).ok();
         let tried = test(w, &["--watch", "t", "--set", "word=new"], 0);
-        assert_eq!((&tried["status"], &tried["rolled_back"], &tried["rows"]["updated"]), (&json!("success"), &json!(true), &json!(4)));
+        assert_eq!(
+            (&tried["status"], &tried["rolled_back"], &tried["rows"]["updated"]),
+            (&json!("success"), &json!(true), &json!(4))
+        );
         assert_eq!(tried["results"][0]["rows"], json!([["5"], ["6"]]));
         let changes = &tried["changes"][0];
         assert_eq!(changes["inserted"], json!({ "count": 1, "rows": [["6", "new"]] }));
@@ -37,14 +40,20 @@ fn a_try_shows_results_and_changes_and_keeps_nothing(w: &World) {
     }
     assert_contains(w.dpf(&["test", "p", "s", "--watch", "t", "--set", "word=x"]).ok().stdout, "a → A");
     assert_eq!(w.dw.value("select count(*), max(id) from t"), "5|5");
-    assert_eq!(w.catalog.value("select (select count(*) from ProcessLog) + (select count(*) from Process_EmailLog)"), "0");
+    assert_eq!(
+        w.catalog.value("select (select count(*) from ProcessLog) + (select count(*) from Process_EmailLog)"),
+        "0"
+    );
 }
 
 fn r9_a_commit_or_rollback_in_the_step_keeps_nothing_and_says_why(w: &World) {
     let mut verbs = vec!["commit", "rollback"];
     verbs.extend((w.dialect == Mssql).then_some("while @@trancount > 0 commit"));
     for (verb, settings) in verbs.into_iter().flat_map(|verb| [(verb, ""), (verb, "transaction = false")]) {
-        w.apply(&(process("p", "") + &sql_step("s", &format!("{}; {verb}; {}", w.mark("before"), w.mark("after")), settings)));
+        w.apply(
+            &(process("p", "")
+                + &sql_step("s", &format!("{}; {verb}; {}", w.mark("before"), w.mark("after")), settings)),
+        );
         let tried = test(w, &[], 1);
         assert_eq!((&tried["status"], &tried["rolled_back"]), (&json!("failed"), &json!(true)));
         assert_contains(&tried["error"]["message"], "Nothing was kept");
@@ -79,17 +88,21 @@ fn commit_keeps_the_changes(w: &World) {
 
 fn tables_without_a_key_or_made_by_the_step_are_compared(w: &World) {
     let no_equality = w.pick("text", "json", "xml");
-    w.dw.run(&format!("create table loose (word varchar(9), doc {no_equality}); insert into loose (word) values ('a'), ('a'), ('b')"));
+    w.dw.run(&format!(
+        "create table loose (word varchar(9), doc {no_equality}); insert into loose (word) values ('a'), ('a'), ('b')"
+    ));
     let sql = "update loose set word = 'B' where word = 'b'; insert into loose (word) values ('a'), ('a');
                create table made (n int); insert into made values (1)";
     w.apply(&(process("p", "") + &sql_step("s", sql, "")));
     let changes = &test(w, &["--watch", "loose", "--watch", "made"], 0)["changes"];
-    let mut inserted: Vec<String> = changes[0]["inserted"]["rows"].as_array().unwrap().iter().map(|row| row[0].to_string()).collect();
+    let mut inserted: Vec<String> =
+        changes[0]["inserted"]["rows"].as_array().unwrap().iter().map(|row| row[0].to_string()).collect();
     inserted.sort();
     assert_eq!((inserted.concat(), &changes[0]["deleted"]["rows"]), (r#""B""a""a""#.to_owned(), &json!([["b", null]])));
     assert_eq!(changes[1]["inserted"]["rows"], json!([["1"]]));
     assert_contains(&test(w, &["--watch", "typo"], 1)["inspection_error"], "no table named typo");
-    let step = w.call("get_definition", json!({ "kind": "process", "name": "p" }))["definition"]["value"]["step"][0].clone();
+    let step =
+        w.call("get_definition", json!({ "kind": "process", "name": "p" }))["definition"]["value"]["step"][0].clone();
     let suggested = w.call("suggest_watched_tables", json!({ "connection": "dw", "step": step }));
     assert_eq!(suggested, json!([w.pick("loose", "public.loose", "dbo.loose")]));
 }
@@ -111,14 +124,21 @@ fn a_procedure_runs_outside_its_process_and_its_values_stay(w: &World) {
 
 fn a_nested_process_is_tried_as_a_whole(w: &World) {
     let sees_first = "sql = \"select name from mark where name = 'first'\"\ncritical = false";
-    let steps = sql_step("a", &w.mark("first"), "") + &step("b", "check", sees_first) + &sql_step("c", &w.mark("last"), "");
+    let steps =
+        sql_step("a", &w.mark("first"), "") + &step("b", "check", sees_first) + &sql_step("c", &w.mark("last"), "");
     w.apply(&(process("inner", "") + &steps + &process("p", "") + &step("s", "process", "process = 'inner'")));
     let tried = test(w, &["--watch", "mark"], 0);
     assert_eq!((&tried["status"], &tried["changes"][0]["inserted"]["count"]), (&json!("warning"), &json!(2)));
-    assert_eq!(step_statuses(&json!({ "steps": tried["inner_steps"] })), ["inner › a:success", "inner › b:failed", "inner › c:success"]);
+    assert_eq!(
+        step_statuses(&json!({ "steps": tried["inner_steps"] })),
+        ["inner › a:success", "inner › b:failed", "inner › c:success"]
+    );
     assert_eq!(tried["data_errors"][0]["failed_rows"], 1);
     assert!(w.marks().is_empty());
-    assert_eq!(w.catalog.value("select (select count(*) from ProcessLog) + (select count(*) from ProcessDataErrorLog)"), "0");
+    assert_eq!(
+        w.catalog.value("select (select count(*) from ProcessLog) + (select count(*) from ProcessDataErrorLog)"),
+        "0"
+    );
 }
 
 fn a_cancelled_try_holds_no_lock(w: &World) {
@@ -165,7 +185,12 @@ fn saved_cases_compare_expected_with_actual(w: &World) {
 
     with_cases(w, "s", "update t set amount = abs(amount * :factor) + 1 where amount > 0");
     let output = w.dpf(&["test", "--all", "p", "--junit", "junit.xml"]).exits(1).stdout;
-    for part in ["rows updated\n    expected: 2\n    actual:   1", "expected: 1 | 2.5", "actual:   1 | 3.5", "0 passed, 2 failed"] {
+    for part in [
+        "rows updated\n    expected: 2\n    actual:   1",
+        "expected: 1 | 2.5",
+        "actual:   1 | 3.5",
+        "0 passed, 2 failed",
+    ] {
         assert_contains(&output, part);
     }
     let junit = std::fs::read_to_string(w.folder().join("junit.xml")).unwrap();

@@ -25,8 +25,13 @@ pub fn write(path: &Path, results: &[CaseResult]) -> io::Result<()> {
 }
 
 fn write_case(xml: &mut Writer<Vec<u8>>, result: &CaseResult) -> io::Result<()> {
-    let (class, seconds) = (format!("{}.{}", result.process, result.step), (f64::from(result.milliseconds) / 1000.0).to_string());
-    let case = xml.create_element("testcase").with_attributes([("name", result.name.as_str()), ("classname", &class), ("time", &seconds)]);
+    let (class, seconds) =
+        (format!("{}.{}", result.process, result.step), (f64::from(result.milliseconds) / 1000.0).to_string());
+    let case = xml.create_element("testcase").with_attributes([
+        ("name", result.name.as_str()),
+        ("classname", &class),
+        ("time", &seconds),
+    ]);
     if result.passed {
         return case.write_empty().map(drop);
     }

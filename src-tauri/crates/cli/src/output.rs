@@ -48,10 +48,13 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
 pub fn columns(rows: &[Vec<String>]) -> String {
     const WIDEST: usize = 200;
     let first_line = |cell: &String| cell.lines().next().unwrap_or_default().to_owned();
-    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| first_line(cell).chars().count()).max();
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| first_line(cell).chars().count()).max()
+    };
     let widths: Vec<usize> = (0..).map_while(width).map(|width| width.min(WIDEST)).collect();
     let line = |row: &Vec<String>| {
-        let cells: Vec<String> = row.iter().zip(&widths).map(|(cell, width)| format!("{:width$}", first_line(cell))).collect();
+        let cells: Vec<String> =
+            row.iter().zip(&widths).map(|(cell, width)| format!("{:width$}", first_line(cell))).collect();
         cells.join("  ").trim_end().to_owned() + "\n"
     };
     rows.iter().map(line).collect()

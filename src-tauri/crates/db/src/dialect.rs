@@ -81,10 +81,15 @@ impl Dialect {
             (Self::Sqlite, _) => format!("{expression} collate binary"),
             (Self::Postgres, _) if type_name.ends_with("[]") => format!("{expression}::text collate \"C\""),
             (Self::Postgres, "text" | "character") => format!("{expression} collate \"C\""),
-            (Self::Postgres, "smallint" | "integer" | "bigint" | "numeric" | "real" | "double" | "boolean" | "date")
+            (
+                Self::Postgres,
+                "smallint" | "integer" | "bigint" | "numeric" | "real" | "double" | "boolean" | "date",
+            )
             | (Self::Postgres, "timestamp" | "time" | "uuid" | "bytea" | "jsonb") => expression.to_owned(),
             (Self::Postgres, _) => format!("{expression}::text collate \"C\""),
-            (Self::Mssql, "char" | "varchar" | "nchar" | "nvarchar") => format!("{expression} collate Latin1_General_BIN2"),
+            (Self::Mssql, "char" | "varchar" | "nchar" | "nvarchar") => {
+                format!("{expression} collate Latin1_General_BIN2")
+            }
             (Self::Mssql, "text" | "ntext" | "xml" | "datetimeoffset") => {
                 format!("cast({expression} as nvarchar(max)) collate Latin1_General_BIN2")
             }
@@ -103,7 +108,9 @@ impl Dialect {
                 // SQL Server ignores trailing spaces under every collation.
                 let is_padded = type_name.contains("varchar") || type_name.ends_with("text");
                 let [a, b] = [a, b].map(|side| if is_padded { format!("{side} + N'.'") } else { side });
-                format!("({a} <> {b} or ({left} is null and {right} is not null) or ({left} is not null and {right} is null))")
+                format!(
+                    "({a} <> {b} or ({left} is null and {right} is not null) or ({left} is not null and {right} is null))"
+                )
             }
         }
     }
@@ -112,7 +119,9 @@ impl Dialect {
     pub fn temporary_copy(self, name: &str, columns: &str, rest: &str) -> (String, String) {
         match self {
             Self::Mssql => (format!("#{name}"), format!("select {columns} into #{name} {rest}")),
-            Self::Postgres | Self::Sqlite => (name.to_owned(), format!("create temporary table {name} as select {columns} {rest}")),
+            Self::Postgres | Self::Sqlite => {
+                (name.to_owned(), format!("create temporary table {name} as select {columns} {rest}"))
+            }
         }
     }
 

@@ -76,7 +76,8 @@ pub(crate) async fn follow_renamed_steps(db: &mut Db, id: ProcessId, before: &Pr
     for (old, new) in after.renamed_steps(before) {
         let (old, new) = (name_key(old), name_key(new));
         db.execute("delete from Saved_Value where Process_ID = ? and Step_Key = ?", &params![id, &new]).await?;
-        db.execute("update Saved_Value set Step_Key = ? where Process_ID = ? and Step_Key = ?", &params![new, id, old]).await?;
+        db.execute("update Saved_Value set Step_Key = ? where Process_ID = ? and Step_Key = ?", &params![new, id, old])
+            .await?;
     }
     Ok(())
 }

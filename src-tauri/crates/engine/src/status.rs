@@ -90,7 +90,9 @@ stored_enum! {
 impl SkipReason {
     /// Why the step's own settings keep it from running, if they do.
     pub fn of(step: &dpf_model::Step, environment: dpf_model::Environment) -> Option<Self> {
-        (!step.enabled).then_some(Self::Disabled).or((!step.environments.contains(&environment)).then_some(Self::Environment))
+        (!step.enabled)
+            .then_some(Self::Disabled)
+            .or((!step.environments.contains(&environment)).then_some(Self::Environment))
     }
 
     pub fn words(self) -> &'static str {

@@ -123,10 +123,9 @@ impl Process {
         let mut added = only_in(self, before);
         let rename = |(place, old): (usize, &'a Step)| {
             let is_alike = |new: &Step| new.action.kind() == old.action.kind() && new.subject() == old.subject();
-            let index = added
-                .iter()
-                .position(|(_, new)| new.action == old.action)
-                .or_else(|| added.iter().position(|(own, new)| is_alike(new) && (*own == place || old.subject().is_some())))?;
+            let index = added.iter().position(|(_, new)| new.action == old.action).or_else(|| {
+                added.iter().position(|(own, new)| is_alike(new) && (*own == place || old.subject().is_some()))
+            })?;
             Some((old.name.as_str(), added.remove(index).1.name.as_str()))
         };
         only_in(before, self).into_iter().filter_map(rename).collect()

@@ -70,7 +70,8 @@ async fn cancellable<F: Future>(studio: &Studio, id: String, work: impl FnOnce(C
 pub async fn try_step(studio: &Studio, TryStep { id, trial, case }: TryStep) -> Result<Tried> {
     let catalog = &studio.catalog()?;
     let trial = &trial;
-    let result = cancellable(studio, id, |cancel| async move { bench::try_step(catalog, trial, &cancel).await }).await?;
+    let result =
+        cancellable(studio, id, |cancel| async move { bench::try_step(catalog, trial, &cancel).await }).await?;
     Ok(Tried { mismatches: case.map(|case| cases::mismatches(&case, &result)).unwrap_or_default(), result })
 }
 
@@ -96,7 +97,9 @@ pub async fn suggest_watched_tables(studio: &Studio, StepOn { connection, step }
     db.close().await;
     let is_written = |table: &dpf_db::ObjectName| {
         let is_in_schema = |schema: &String| table.schema.as_deref().map(name_key) == Some(name_key(schema));
-        written.iter().any(|own| name_key(&own.name) == name_key(&table.name) && own.schema.as_ref().is_none_or(is_in_schema))
+        written
+            .iter()
+            .any(|own| name_key(&own.name) == name_key(&table.name) && own.schema.as_ref().is_none_or(is_in_schema))
     };
     Ok(existing?.into_iter().filter(is_written).map(|table| table.to_string()).collect())
 }

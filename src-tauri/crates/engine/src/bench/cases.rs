@@ -69,7 +69,9 @@ pub fn written(cell: Option<&str>) -> String {
 
 /// Text must be the same to the letter. A number equals the same number at another scale: 2.5 is 2.50.
 fn is_expected(expected: &Scalar, actual: Option<&str>) -> bool {
-    let trimmed = |text: &str| if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').to_owned() } else { text.to_owned() };
+    let trimmed = |text: &str| {
+        if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').to_owned() } else { text.to_owned() }
+    };
     match (expected, actual) {
         (Scalar::Number(number), Some(actual)) => trimmed(&number.to_string()) == trimmed(actual),
         (Scalar::Bool(_), Some(actual)) => expected.parse_alike(actual).as_ref() == Ok(expected),
@@ -90,11 +92,19 @@ pub fn mismatches(case: &TestCase, result: &TrialResult) -> Vec<Mismatch> {
         Outcome::Failed => Status::Failed,
     };
     if step.status != status || !result.rolled_back {
-        differ("outcome", &status.words(), step.status.words() + &error.map(|error| format!(": {}", error.message)).unwrap_or_default());
+        differ(
+            "outcome",
+            &status.words(),
+            step.status.words() + &error.map(|error| format!(": {}", error.message)).unwrap_or_default(),
+        );
     }
     let code = error.and_then(|error| error.code.as_deref());
     if let Some(expected) = case.error.as_ref().filter(|expected| code != Some(&expected.to_string())) {
-        differ("error", expected, error.map_or("none".to_owned(), |error| format!("{}: {}", code.unwrap_or("no code"), error.message)));
+        differ(
+            "error",
+            expected,
+            error.map_or("none".to_owned(), |error| format!("{}: {}", code.unwrap_or("no code"), error.message)),
+        );
     }
     let counts = [step.rows.read, step.rows.inserted, step.rows.updated, step.rows.deleted, step.rows.rejected];
     for (name, actual) in ROW_COUNTS.into_iter().zip(counts) {
@@ -105,7 +115,11 @@ pub fn mismatches(case: &TestCase, result: &TrialResult) -> Vec<Mismatch> {
     for (name, expected) in &case.outputs {
         match step.detail.outputs.iter().find(|output| parameter_key(&output.name) == parameter_key(name)) {
             Some(output) if is_expected(expected, output.value.as_deref()) => {}
-            other => differ(&format!("output {name}"), expected, other.map_or("no such output".to_owned(), |output| written(output.value.as_deref()))),
+            other => differ(
+                &format!("output {name}"),
+                expected,
+                other.map_or("no such output".to_owned(), |output| written(output.value.as_deref())),
+            ),
         }
     }
     let expected = table_text(case.returns.iter().map(|row| row.iter().map(ToString::to_string)));
@@ -123,9 +137,12 @@ pub fn mismatches(case: &TestCase, result: &TrialResult) -> Vec<Mismatch> {
 
 fn returns(case: &TestCase, grid: &Grid) -> bool {
     let is_same = |(expected, actual): (&Vec<Scalar>, &Vec<Option<String>>)| {
-        expected.len() == actual.len() && expected.iter().zip(actual).all(|(expected, actual)| is_expected(expected, actual.as_deref()))
+        expected.len() == actual.len()
+            && expected.iter().zip(actual).all(|(expected, actual)| is_expected(expected, actual.as_deref()))
     };
-    grid.total_rows == grid.rows.len() && case.returns.len() == grid.total_rows && case.returns.iter().zip(&grid.rows).all(is_same)
+    grid.total_rows == grid.rows.len()
+        && case.returns.len() == grid.total_rows
+        && case.returns.iter().zip(&grid.rows).all(is_same)
 }
 
 fn table_text(rows: impl Iterator<Item = impl Iterator<Item = String>>) -> String {

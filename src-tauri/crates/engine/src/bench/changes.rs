@@ -50,7 +50,11 @@ fn key_of(table: &Table) -> Vec<&Column> {
     key
 }
 
-fn list<'a>(columns: impl IntoIterator<Item = &'a &'a Column>, separator: &str, spell: impl Fn(&Column) -> String) -> String {
+fn list<'a>(
+    columns: impl IntoIterator<Item = &'a &'a Column>,
+    separator: &str,
+    spell: impl Fn(&Column) -> String,
+) -> String {
     columns.into_iter().map(|column| spell(column)).collect::<Vec<_>>().join(separator)
 }
 
@@ -59,7 +63,9 @@ pub(super) async fn snapshot(db: &mut dyn Connection, name: &str, number: usize)
     let (dialect, source) = (db.dialect(), table.name.quoted(db.dialect()));
     let beyond = format!("select 1 from {source} order by (select null) {}", dialect.page(LARGEST_TABLE, 1));
     if !db.query(&beyond, &[]).await?.is_empty() {
-        return Err(ApiError::invalid(format!("{name} has more than {LARGEST_TABLE} rows. Watch a view of the part that matters")));
+        return Err(ApiError::invalid(format!(
+            "{name} has more than {LARGEST_TABLE} rows. Watch a view of the part that matters"
+        )));
     }
     let (copy, fill) = dialect.temporary_copy(&format!("dpf_before_{number}"), "*", &format!("from {source}"));
     db.batch(&fill).await?;
@@ -84,31 +90,48 @@ impl Snapshot {
             (Some((before, copy)), None) => {
                 let columns = names(&Vec::from_iter(&before.columns));
                 let deleted = rows(db, "*", &format!("from {copy}"), "(select null)").await?;
-                return Ok(TableChanges { columns, deleted, note: Some("The step dropped this table.".to_owned()), ..changes });
+                return Ok(TableChanges {
+                    columns,
+                    deleted,
+                    note: Some("The step dropped this table.".to_owned()),
+                    ..changes
+                });
             }
             (None, Some(after)) => {
                 let columns = names(&Vec::from_iter(&after.columns));
                 let inserted = rows(db, "*", &format!("from {}", after.name.quoted(dialect)), "(select null)").await?;
-                return Ok(TableChanges { columns, inserted, note: Some("The step created this table.".to_owned()), ..changes });
+                return Ok(TableChanges {
+                    columns,
+                    inserted,
+                    note: Some("The step created this table.".to_owned()),
+                    ..changes
+                });
             }
         };
-        let is_shared = |column: &&Column| before.columns.iter().any(|old| old.name == column.name && old.type_name == column.type_name);
+        let is_shared = |column: &&Column| {
+            before.columns.iter().any(|old| old.name == column.name && old.type_name == column.type_name)
+        };
         let shared: Vec<&Column> = after.columns.iter().filter(is_shared).collect();
         changes.columns = names(&shared);
         if shared.len() < before.columns.len().max(after.columns.len()) {
-            changes.note = Some("The step changed this table's columns. Only those that stayed the same are compared.".to_owned());
+            changes.note =
+                Some("The step changed this table's columns. Only those that stayed the same are compared.".to_owned());
         }
         let (table, key) = (after.name.quoted(dialect), key_of(before));
         if shared.is_empty() {
             return Ok(changes);
         }
         if key.is_empty() || !key.iter().all(|column| changes.columns.contains(&column.name)) {
-            changes.note.get_or_insert_with(|| "This table has no primary key, so a changed row shows as deleted and inserted.".to_owned());
+            changes.note.get_or_insert_with(|| {
+                "This table has no primary key, so a changed row shows as deleted and inserted.".to_owned()
+            });
             (changes.inserted, changes.deleted) = compare_whole_rows(db, &shared, copy, &table).await?;
             return Ok(changes);
         }
 
-        let of = |alias: &str, columns: &[&Column]| list(columns, ", ", |column| format!("{alias}.{}", dialect.quote(&column.name)));
+        let of = |alias: &str, columns: &[&Column]| {
+            list(columns, ", ", |column| format!("{alias}.{}", dialect.quote(&column.name)))
+        };
         // Only SQLite allows NULL in a primary key.
         let equals = if dialect == Dialect::Sqlite { "is" } else { "=" };
         let same_key = list(&key, " and ", |column| format!("o.{0} {equals} n.{0}", dialect.quote(&column.name)));
@@ -121,7 +144,8 @@ impl Snapshot {
         let both = format!("from {copy} o join {table} n on {same_key} where {differs}");
         changes.inserted = rows(db, &of("n", &shared), &added, &of("n", &key)).await?;
         changes.deleted = rows(db, &of("o", &shared), &removed, &of("o", &key)).await?;
-        changes.updated = rows(db, &format!("{}, {}", of("o", &shared), of("n", &shared)), &both, &of("n", &key)).await?;
+        changes.updated =
+            rows(db, &format!("{}, {}", of("o", &shared), of("n", &shared)), &both, &of("n", &key)).await?;
         Ok(changes)
     }
 }
@@ -140,16 +164,26 @@ async fn rows(db: &mut dyn Connection, columns: &str, rest: &str, order: &str) -
 }
 
 /// Without a key, rows are matched by all their values, and equal rows by how many of them there are.
-async fn compare_whole_rows(db: &mut dyn Connection, columns: &[&Column], copy: &str, table: &str) -> Result<(ChangedRows, ChangedRows)> {
+async fn compare_whole_rows(
+    db: &mut dyn Connection,
+    columns: &[&Column],
+    copy: &str,
+    table: &str,
+) -> Result<(ChangedRows, ChangedRows)> {
     let dialect = db.dialect();
     let aliases: Vec<String> = (0..columns.len()).map(|index| format!("c{index}")).collect();
     let values = columns.iter().zip(&aliases).map(|(column, alias)| {
         format!("{} as {alias}", dialect.comparable(&dialect.quote(&column.name), &column.type_name))
     });
     let (values, aliases) = (values.collect::<Vec<_>>().join(", "), aliases.join(", "));
-    let sides = format!("from (select {values}, 1 as side from {table} union all select {values}, -1 from {copy}) sides");
+    let sides =
+        format!("from (select {values}, 1 as side from {table} union all select {values}, -1 from {copy}) sides");
     let name = format!("{}_net", copy.trim_start_matches('#'));
-    let (net, fill) = dialect.temporary_copy(&name, &format!("{aliases}, sum(side) as times"), &format!("{sides} group by {aliases} having sum(side) <> 0"));
+    let (net, fill) = dialect.temporary_copy(
+        &name,
+        &format!("{aliases}, sum(side) as times"),
+        &format!("{sides} group by {aliases} having sum(side) <> 0"),
+    );
     db.batch(&fill).await?;
     let mut found = Vec::new();
     for sign in [1, -1] {
@@ -172,10 +206,18 @@ pub fn written_tables(step: &Step, source: Option<&str>, dialect: Dialect) -> Ve
     let mut found = Vec::from_iter(settings["table"].as_str().and_then(|name| ObjectName::parse(name).ok()));
     for sql in step.action.scripts().into_iter().chain(source) {
         // A PostgreSQL procedure's body is one dollar-quoted string, which only other dialects look inside.
-        let tokens: Vec<_> = tokenize(sql, if dialect == Dialect::Postgres { Dialect::Sqlite } else { dialect }).collect();
-        for (index, _) in tokens.iter().enumerate().filter(|(_, token)| token.is_any(&["insert", "update", "delete", "merge", "truncate"])) {
+        let tokens: Vec<_> =
+            tokenize(sql, if dialect == Dialect::Postgres { Dialect::Sqlite } else { dialect }).collect();
+        for (index, _) in tokens
+            .iter()
+            .enumerate()
+            .filter(|(_, token)| token.is_any(&["insert", "update", "delete", "merge", "truncate"]))
+        {
             let rest = &tokens[index + 1..];
-            let rest = &rest[rest.iter().take_while(|token| token.is_any(&["into", "from", "table", "or", "replace", "ignore"])).count()..];
+            let rest = &rest[rest
+                .iter()
+                .take_while(|token| token.is_any(&["into", "from", "table", "or", "replace", "ignore"]))
+                .count()..];
             let length = if rest.get(1).is_some_and(|token| token.is(".")) { 3 } else { 1 };
             if let Some(name) = rest.get(..length).filter(|name| name[0].kind != TokenKind::Symbol) {
                 found.extend(ObjectName::parse(&sql[name[0].start..name[length - 1].end()]));

@@ -48,7 +48,8 @@ impl RowSink for Grids {
         grid.total_rows += 1;
         if grid.rows.len() < ROWS_PER_RESULT && self.bytes < TOTAL_BYTES {
             let cells: Vec<Option<String>> = row.iter().map(Value::to_text).collect();
-            self.bytes += cells.iter().map(|cell| size_of_val(cell) + cell.as_ref().map_or(0, String::len)).sum::<usize>();
+            self.bytes +=
+                cells.iter().map(|cell| size_of_val(cell) + cell.as_ref().map_or(0, String::len)).sum::<usize>();
             grid.rows.push(cells);
         }
         Ok(())

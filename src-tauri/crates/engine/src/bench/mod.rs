@@ -90,7 +90,8 @@ pub async fn try_step(catalog: &Catalog, trial: &Trial, cancel: &CancellationTok
         Ok(true) => {}
         Ok(false) => {
             result.rolled_back = false;
-            let error = StepError::new("The step forced a COMMIT through the test's transaction, so its changes WERE KEPT");
+            let error =
+                StepError::new("The step forced a COMMIT through the test's transaction, so its changes WERE KEPT");
             (result.step.status, result.step.error) = (Status::Failed, Some(stage::view_of(catalog, &error).await));
         }
         Err(error) => result.notes.push(format!("Its statement may still be running, but cannot commit: {error}")),
@@ -110,14 +111,19 @@ async fn with_step(catalog: &Catalog, trial: &Trial) -> Result<(Runnable, usize)
         return Err(ApiError::with_problems(problems));
     }
     if trial.watch.len() > limits::WATCHED_TABLES {
-        return Err(ApiError::invalid(format!("A test can watch at most {} tables", limits::WATCHED_TABLES)).at("watch"));
+        return Err(
+            ApiError::invalid(format!("A test can watch at most {} tables", limits::WATCHED_TABLES)).at("watch")
+        );
     }
     if trial.commit && trial.setup.as_ref().is_some_and(|sql| !sql.trim().is_empty()) {
         return Err(ApiError::invalid("Set-up SQL makes test data, which must not be kept. Clear it first").at("setup"));
     }
     let environment = catalog.environment().await?;
     if trial.commit && !(process.environments.contains(&environment) && step.environments.contains(&environment)) {
-        return Err(ApiError::refused(format!("`{}` does not run in {environment}, so its changes cannot be kept here", step.name)));
+        return Err(ApiError::refused(format!(
+            "`{}` does not run in {environment}, so its changes cannot be kept here",
+            step.name
+        )));
     }
     let index = process.step_index(&step.name).unwrap_or(process.steps.len());
     process.steps.splice(index..process.steps.len().min(index + 1), [step]);
@@ -130,7 +136,13 @@ async fn with_step(catalog: &Catalog, trial: &Trial) -> Result<(Runnable, usize)
     Ok((runnable, index))
 }
 
-async fn try_on(stage: &mut Stage<'_>, trial: &Trial, process: &Runnable, index: usize, parameters: &Parameters) -> Result<TrialResult> {
+async fn try_on(
+    stage: &mut Stage<'_>,
+    trial: &Trial,
+    process: &Runnable,
+    index: usize,
+    parameters: &Parameters,
+) -> Result<TrialResult> {
     let [setup, query] = [&trial.setup, &trial.query].map(|sql| sql.as_deref().filter(|sql| !sql.trim().is_empty()));
     let (values, cancel) = (parameters.bound(), stage.cancel);
     let mut inspected = None;
@@ -140,7 +152,9 @@ async fn try_on(stage: &mut Stage<'_>, trial: &Trial, process: &Runnable, index:
         let db = stage.lend(&connection).await?;
         let preparing = async {
             if let Some(sql) = setup {
-                db.run_script(sql, &values, &mut Discard).await.map_err(|error| failed_in("set-up SQL", &error).at("setup"))?;
+                db.run_script(sql, &values, &mut Discard)
+                    .await
+                    .map_err(|error| failed_in("set-up SQL", &error).at("setup"))?;
             }
             for (number, table) in trial.watch.iter().enumerate() {
                 snapshots.push(changes::snapshot(db, table, number).await.map_err(|error| error.at("watch"))?);
@@ -157,7 +171,10 @@ async fn try_on(stage: &mut Stage<'_>, trial: &Trial, process: &Runnable, index:
     let step = stage.perform(process, index, parameters, &mut results, &messages).await?;
     let mut result = TrialResult {
         rolled_back: !trial.commit || (step.status == Status::Failed && stage.undid_everything),
-        step: StepView { messages: std::mem::take(&mut *messages.lock().unwrap_or_else(PoisonError::into_inner)), ..step },
+        step: StepView {
+            messages: std::mem::take(&mut *messages.lock().unwrap_or_else(PoisonError::into_inner)),
+            ..step
+        },
         notes: Vec::from_iter(results.notice()),
         results: results.into_grids(),
         changes: Vec::new(),
@@ -175,7 +192,8 @@ async fn try_on(stage: &mut Stage<'_>, trial: &Trial, process: &Runnable, index:
             if let Some(sql) = query {
                 let mut grids = grid::Grids::default();
                 db.run_script(sql, &values, &mut grids).await.map_err(|error| failed_in("query", &error))?;
-                result.query = Some(grids.into_grids().pop().ok_or_else(|| ApiError::invalid("The query returned no result"))?);
+                result.query =
+                    Some(grids.into_grids().pop().ok_or_else(|| ApiError::invalid("The query returned no result"))?);
             }
             Ok(())
         };

@@ -48,7 +48,13 @@ pub(super) async fn view_of(catalog: &Catalog, error: &StepError) -> ErrorView {
         definitions::find_as::<BusinessError>(&mut db, Kind::BusinessError, &number).await.ok()?
     };
     let advice = registered.await.map(|entry| entry.advice).filter(|advice| !advice.is_empty());
-    ErrorView { code: error.code.clone(), message: error.full_text(), line: error.line, business_error: error.business_error, advice }
+    ErrorView {
+        code: error.code.clone(),
+        message: error.full_text(),
+        line: error.line,
+        business_error: error.business_error,
+        advice,
+    }
 }
 
 impl<'a> Stage<'a> {
@@ -74,7 +80,9 @@ impl<'a> Stage<'a> {
                 return Ok(connection);
             }
         }
-        Err(ApiError::invalid("This step has no connection of its own, so it cannot have set-up SQL, watched tables or a query"))
+        Err(ApiError::invalid(
+            "This step has no connection of its own, so it cannot have set-up SQL, watched tables or a query",
+        ))
     }
 
     /// The position of this connection's session. Two names for one database share it, or they would block each other.
@@ -83,7 +91,9 @@ impl<'a> Stage<'a> {
         let is_same = |(session, _): &(Session, State)| session.database.endpoint.target == database.endpoint.target;
         match self.sessions.iter().position(is_same) {
             Some(index) if self.sessions[index].1 == State::Ready => return Ok(index),
-            Some(_) => return Err(ApiError::failed("The step ended the test's transaction, so nothing after it can be shown")),
+            Some(_) => {
+                return Err(ApiError::failed("The step ended the test's transaction, so nothing after it can be shown"));
+            }
             None => {}
         }
         let opening = async {
@@ -136,7 +146,9 @@ impl<'a> Stage<'a> {
             let result = match (&step.action, session) {
                 (_, Err(_)) if self.cancel.is_cancelled() => Err(steps::stop_requested(step, self.cancel).await),
                 (_, Err(error)) => Err(error.into()),
-                (Action::Process(nested), _) => self.perform_all(&nested.process, parameters, results, messages, &mut report).await,
+                (Action::Process(nested), _) => {
+                    self.perform_all(&nested.process, parameters, results, messages, &mut report).await
+                }
                 (_, Ok(session)) => {
                     let context = (process, index, parameters);
                     self.perform_one(context, session, results, listener(messages), &mut report).await
@@ -186,7 +198,18 @@ impl<'a> Stage<'a> {
                 }
             }
             let (number, report) = (index + 1, &mut *report);
-            let context = &mut StepContext { catalog, process, step, number, run: None, parameters, session, results, say, report };
+            let context = &mut StepContext {
+                catalog,
+                process,
+                step,
+                number,
+                run: None,
+                parameters,
+                session,
+                results,
+                say,
+                report,
+            };
             steps::execute(context).await?;
             match context.session.as_deref_mut().filter(|_| !keeps_changes) {
                 Some(session) => Ok(session.db.check_deferred().await?),
@@ -245,7 +268,8 @@ impl<'a> Stage<'a> {
         report: &mut StepReport,
     ) -> Result<(), StepError> {
         let inner = definitions::runnable(&mut *self.catalog.db().await?, name).await?;
-        let (parameters, environment) = (Parameters::resolve(&inner.process, outer.overrides.clone())?, self.catalog.environment().await?);
+        let (parameters, environment) =
+            (Parameters::resolve(&inner.process, outer.overrides.clone())?, self.catalog.environment().await?);
         if self.keeps_changes && !inner.process.environments.contains(&environment) {
             return Err(StepError::new(format!("`{name}` does not run in {environment}")));
         }
@@ -257,7 +281,9 @@ impl<'a> Stage<'a> {
             gated[index] = graph.predecessors[index].iter().any(|before| gated[*before]);
             let skipped_because = SkipReason::of(step, environment).or(gated[index].then_some(SkipReason::NoWork));
             let view = match skipped_because {
-                Some(_) => StepView { status: Status::Skipped, skipped_because, ..StepView::new(&step.name, Some(step)) },
+                Some(_) => {
+                    StepView { status: Status::Skipped, skipped_because, ..StepView::new(&step.name, Some(step)) }
+                }
                 None => self.perform(&inner, index, &parameters, results, messages).await?,
             };
             gated[index] |= view.detail.gate_closed;
@@ -272,7 +298,10 @@ impl<'a> Stage<'a> {
                 report.verdict = Verdict::Problem(StepError { status: Status::Warning, ..problem });
             }
         }
-        if report.verdict == Verdict::Success && statuses.contains(&Status::NoWork) && !statuses.contains(&Status::Success) {
+        if report.verdict == Verdict::Success
+            && statuses.contains(&Status::NoWork)
+            && !statuses.contains(&Status::Success)
+        {
             report.verdict = Verdict::NoWork;
         }
         Ok(())

@@ -194,7 +194,8 @@ impl Draft {
             let Some(Touched { edit, before: Some(before) }) = self.touched.get(&key) else { continue };
             match (&before.definition, self.world.get(&key).map(|stored| &stored.definition)) {
                 (Definition::Process(before), Some(Definition::Process(after))) => {
-                    let renamed = after.renamed_steps(before).into_iter().find(|(old, _)| name_key(old) == name_key(&case.step));
+                    let renamed =
+                        after.renamed_steps(before).into_iter().find(|(old, _)| name_key(old) == name_key(&case.step));
                     if let Some(step) = renamed.map(|(_, new)| new.to_owned()) {
                         self.insert(*edit, Definition::Test(TestCase { step, ..case }));
                     }

@@ -24,7 +24,8 @@ pub(super) fn check(catalog: &Catalog, draft: &mut Draft) {
         stored.definition.problems().into_iter().for_each(|problem| refuse(&problem.path, problem.message));
         check_references(&draft.world, &stored.definition, &mut refuse);
         if let Definition::Test(case) = &stored.definition
-            && let Some(Stored { definition: Definition::Process(process), .. }) = draft.world.get(&(Kind::Process, name_key(&case.process)))
+            && let Some(Stored { definition: Definition::Process(process), .. }) =
+                draft.world.get(&(Kind::Process, name_key(&case.process)))
             && let Err(error) = run::step_named(process, &case.step)
         {
             refuse("step", error.message);

@@ -32,7 +32,8 @@ impl StepError {
     /// For a step that runs in one transaction.
     pub fn advise_on_transactions(&mut self) {
         if self.kind == ErrorKind::TransactionControl {
-            self.details.push("Set `transaction = false` on this step to let it manage its own transactions.".to_owned());
+            self.details
+                .push("Set `transaction = false` on this step to let it manage its own transactions.".to_owned());
         }
     }
 
