@@ -1,0 +1,15 @@
+import { IconFileSpreadsheet } from "@tabler/icons-react";
+import { lazy } from "react";
+import { type StepKind, stepKind } from "@/app/stepKinds";
+
+export const stepKinds: StepKind[] = [
+  stepKind({
+    kind: "report",
+    label: "Report",
+    description: "Builds a report, archives the last one and sends it",
+    icon: IconFileSpreadsheet,
+    order: 80,
+    needsConnection: false,
+    Form: lazy(() => import("./ReportStepForm")),
+  }),
+];
