@@ -62,7 +62,13 @@ function file(home: string, text: string): string {
   return "defs.toml";
 }
 
-test("the mail server is tested before it is saved, and saving it releases held mail", async ({ page, dpf, home, queuePath, shot }) => {
+test("the mail server is tested before it is saved, and saving it releases held mail", async ({
+  page,
+  dpf,
+  home,
+  queuePath,
+  shot,
+}) => {
   server = await startSmtpServer({ security: "starttls", user: "etl", password: "s3cret" });
   await dpf(["init"]);
   await dpf(["apply", file(home, PROCESS + EMAIL)]);
@@ -128,7 +134,9 @@ test("a failure email is added, previewed on a real run, tested and saved", asyn
   await page.getByLabel("Your address").fill("me@example.com");
   await page.keyboard.press("Enter");
   await expect(page.getByText("Sent a test to me@example.com")).toBeVisible();
-  expect(server.messages.map(({ subject, to }) => [subject, to])).toEqual([["[Test] Broken: orphans", ["me@example.com"]]]);
+  expect(server.messages.map(({ subject, to }) => [subject, to])).toEqual([
+    ["[Test] Broken: orphans", ["me@example.com"]],
+  ]);
   await page.getByLabel("Your address").press("Escape");
 
   await page.keyboard.press("Control+s");
@@ -136,11 +144,16 @@ test("a failure email is added, previewed on a real run, tested and saved", asyn
   await expectAccessible(page);
   await shot("emails");
   await dpf(["run", "sales_mart"], { code: 1 });
-  await expect.poll(() => server.messages[1]?.to).toEqual(["data-team@example.com", "oncall@example.com", "audit@example.com"]);
+  await expect
+    .poll(() => server.messages[1]?.to)
+    .toEqual(["data-team@example.com", "oncall@example.com", "audit@example.com"]);
 });
 
 test("one person is found among 20,000, and only a few are ever listed", async ({ page, dpf, home }) => {
-  const people = Array.from({ length: 20_000 }, (_, n) => `[[recipient]]\nemail = "desk${n}@example.com"\nname = "Desk ${n}"\n`);
+  const people = Array.from(
+    { length: 20_000 },
+    (_, n) => `[[recipient]]\nemail = "desk${n}@example.com"\nname = "Desk ${n}"\n`,
+  );
   await dpf(["init"]);
   await dpf(["apply", file(home, PROCESS + EMAIL + people.join(""))]);
   await page.goto("/#/processes/sales_mart?tab=emails");
@@ -175,7 +188,7 @@ test("refused mail shows everywhere, reads as it was written, and can be resent"
   expect(server.messages.map(({ to }) => to)).toEqual([["oncall@example.com", "audit@example.com"]]);
   expect(server.messages[0]?.raw).not.toContain("audit@");
   await dpf(["run", "sales_mart"], { code: 1 });
-  await expect(page.getByRole("row")).toHaveCount(4);
+  await expect(page.getByRole("row")).toHaveText([/Status/, /Repeat/, /Partly sent/, /Refused/]);
   await expectAccessible(page);
   await shot("mail-detail");
   await page.getByText("Text", { exact: true }).click();
@@ -188,4 +201,25 @@ test("refused mail shows everywhere, reads as it was written, and can be resent"
   await page.goto("/#/runs/1");
   await expect(page.getByRole("grid", { name: "Mail of this run" })).toContainText("Partly sent");
   await expect(page.getByText("not sent.")).toBeHidden();
+});
+
+test("a long log loads page by page", async ({ page, dpf, home }) => {
+  await dpf(["init"]);
+  const emails = Array.from(
+    { length: 130 },
+    (_, n) => `[[process.email]]\nsubject = "Alert ${n + 1}."\nto = ["dba"]\n`,
+  );
+  await dpf(["apply", file(home, PROCESS + emails.join(""))]);
+  await dpf(["run", "sales_mart"], { code: 1 });
+  await page.goto("/#/mail");
+  await expect(page.getByText("Held (130)")).toBeVisible();
+  await expect(async () => {
+    await page.getByRole("grid").press("End");
+    await expect(page.getByText("Alert 1.")).toBeVisible({ timeout: 500 });
+  }).toPass();
+  await page.getByRole("searchbox").fill("alert 77");
+  await expect(page.getByRole("row")).toHaveCount(2);
+  await page.getByRole("button", { name: "Discard held mail" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Discard" }).click();
+  await expect(page.getByRole("row").last()).toContainText("Discarded");
 });

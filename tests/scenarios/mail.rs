@@ -132,8 +132,8 @@ fn m6_a_different_failure_is_news_and_a_different_number_is_not(w: &World) {
         w.apply(&format!("{}{}{step}[[process.email]]\nto = ['{to}@example.com']", server.section(), process("p", "")));
         w.run(&["p"], 1);
     };
-    fail_with("session 57", "a");
-    fail_with("session 61", "a");
+    fail_with("1 row in session 57", "a");
+    fail_with("2 rows in session 61", "a");
     server.expect(1);
     fail_with("stage1", "a");
     fail_with("stage2", "a");
@@ -141,10 +141,15 @@ fn m6_a_different_failure_is_news_and_a_different_number_is_not(w: &World) {
     server.expect(4);
     // Without `dpf serve`, the next run brings the summary.
     let_the_hour_pass(w);
-    fail_with("session 70", "a");
+    fail_with("3 rows in session 70", "a");
     let summary = &server.expect(5)[4];
     assert_eq!(summary["subject"], "p failed at s (repeated 2 times)");
     assert_contains(text(&summary["text"]), "session 61");
+
+    let mended = SmtpServer::start(json!({}));
+    w.apply(&mended.section());
+    w.run(&["p"], 1);
+    mended.expect(1);
 }
 
 fn m6_a_backlog_is_told_in_the_order_it_happened(w: &World) {
@@ -317,8 +322,10 @@ fn a_path_from_sql_is_attached_only_from_a_reports_folder(w: &World) {
     for path in &paths {
         queue_by_sql(w, "RP", &[("Attachment", &w.dialect.text_literal(&path.to_string_lossy()))]);
     }
-    w.dpf(&["serve", "--once"]).ok();
-    let mails = server.expect(paths.len());
+    w.dpf(&["mail", "discard", "1"]).ok();
+    w.dpf(&["mail", "resend", "1"]).ok();
+    let mut mails = server.expect(paths.len());
+    mails.rotate_right(1);
     assert_eq!(mails[0]["attachments"], json!([{ "name": "R.csv", "size": 4, "base64": "bgoxCg==" }]));
     for mail in &mails[1..] {
         assert_eq!(mail["attachments"], json!([]));

@@ -1,7 +1,7 @@
 import { Button, Group, Stack, Text } from "@mantine/core";
 import { IconMail, IconPlus, IconTrash } from "@tabler/icons-react";
 import { Fragment, type ReactNode, useState } from "react";
-import { call, type Email, type EmailReach, type Event, type Process, useOperation } from "@/api";
+import { type Email, type EmailReach, type Event, type Process, useOperation } from "@/api";
 import { links } from "@/app/location";
 import {
   EmptyState,
@@ -17,6 +17,8 @@ import {
   Toolbar,
   useDraft,
 } from "@/components";
+import { isSame } from "@/components/form/paths";
+import { saveProcess } from "../processes/definition";
 import { FIELD_LABELS } from "./AudienceInput";
 import { EmailEditor } from "./EmailEditor";
 import { DeliveryWarning, EmailPreview } from "./EmailPreview";
@@ -46,10 +48,11 @@ function Emails({ process, version }: { process: Process; version: number }): Re
     saved: { process, version },
     problemsUnder: "process",
     onSave: (value, base) =>
-      call("save_definition", {
-        definition: { kind: "process", value: value.process },
-        replaces: { name: base.process.name, version: base.version },
-      }),
+      // Laid over the latest version, so that only a change to the emails is a conflict.
+      saveProcess(
+        { ...process, email: value.process.email },
+        { name: process.name, version: isSame(process.email, base.process.email) ? version : base.version },
+      ),
   });
   const reaches = useOperation("email_reach", process.name).data;
   const emails = draft.value.process.email;

@@ -34,6 +34,7 @@ stored_enum! {
 }
 
 from_row! {
+    #[derive(PartialEq)]
     pub(super) struct Mail {
         pub id: MailId,
         pub process_id: Option<ProcessId>,

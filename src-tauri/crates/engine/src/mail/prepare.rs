@@ -46,7 +46,7 @@ impl Pass<'_> {
     async fn prepare(&mut self, id: MailId) -> Result<()> {
         let db = &mut *self.db;
         let mail = Mail::load(db, id).await?;
-        if mail.subject.is_some() {
+        if mail.subject.is_some() || mail.status != MailStatus::Waiting {
             return Ok(());
         }
         let draft = draft_of(db, &mail, self.environment.code()).await?;
@@ -55,7 +55,7 @@ impl Pass<'_> {
             return Ok(());
         }
         let recipients = outbox::recipients(db, id).await?;
-        let occurrence = Occurrence::of(&mail, &draft.facts, &recipients);
+        let occurrence = Occurrence::of(&mail, &draft.facts, &recipients, self.smtp.as_ref());
         let environment = draft.facts.environment.clone();
         let Rendered { content: MailContent { subject, text, html }, problems } = draft.render().await?;
         let mut problems: Vec<String> = problems.into_iter().map(|(_, problem)| problem).collect();
@@ -70,11 +70,13 @@ impl Pass<'_> {
         };
 
         outbox::begin(db).await?;
-        let sql = "update Process_EmailLog set Subject = ?, Body_Text = ?, Body_Html = ?, Notes = ?, Environment = ?, Status = ?, Reason = ?
-                   where EmailLog_ID = ? and Status = 'waiting' and Subject is null";
-        if db.execute(sql, &params![&subject, text, html, notes, environment, status, reason, id]).await? == 0 {
+        if Mail::load(db, id).await? != mail {
+            // Another sender was first, or T-SQL has added to it and the next look renders that.
             return Ok(db.rollback().await?);
         }
+        let sql = "update Process_EmailLog set Subject = ?, Body_Text = ?, Body_Html = ?, Notes = ?, Environment = ?, Status = ?, Reason = ?
+                   where EmailLog_ID = ?";
+        db.execute(sql, &params![&subject, text, html, notes, environment, status, reason, id]).await?;
         if let Fetched::Read(content) = attachment {
             db.insert_all(&CONTENTS, &params![id, content]).await?;
         }

@@ -7,8 +7,10 @@ use indexmap::IndexMap;
 pub(crate) use super::pass::forget_outage;
 use super::{
     MailId, MailStatus, NewMail,
+    attachments::{self, Fetched},
     outbox::{self, Mail},
-    queue,
+    queue::{CONTENTS, queue},
+    render::join_notes,
 };
 use crate::{
     ApiError, Result,
@@ -62,10 +64,16 @@ async fn copy(db: &mut Db, catalog: &Catalog, mail: &Mail, to: Option<&[String]>
     };
     let copy = queue(db, new, catalog.now()).await?;
     let note = format!("Sent again by {}. It was written at {}.", home::user_name(), mail.created);
-    let notes = [Some(note), mail.notes.clone()].into_iter().flatten().collect::<Vec<_>>().join("\n\n");
+    let mut notes = [&[note], mail.notes.as_slice()].concat();
+    // Only mail that no sender has seen yet can still lack its file.
+    match attachments::fetch(db, mail.id, mail.attachment.as_deref().filter(|_| mail.subject.is_none())).await? {
+        Fetched::Read(content) => db.insert_all(&CONTENTS, &params![copy, content]).await?,
+        Fetched::LeftOut(note) => notes.push(note),
+        Fetched::Kept => {}
+    }
     let (text, html) = (mail.text.clone().unwrap_or(content.text), mail.html.clone().unwrap_or(content.html));
     let sql = "update Process_EmailLog set Subject = ?, Body_Text = ?, Body_Html = ?, Notes = ?, Attachment = ? where EmailLog_ID = ?";
-    db.execute(sql, &params![content.subject, text, html, notes, mail.attachment.as_ref(), copy]).await?;
+    db.execute(sql, &params![content.subject, text, html, join_notes(&notes), mail.attachment.as_ref(), copy]).await?;
     let sql = "insert into Process_EmailLog_Attachment (EmailLog_ID, Content)
                select ?, Content from Process_EmailLog_Attachment where EmailLog_ID = ?";
     db.execute(sql, &params![copy, mail.id]).await?;

@@ -12,7 +12,7 @@ use super::{
     pass::{self, Pass},
     render::join_notes,
     route,
-    session::{Failure, Session},
+    session::{Failure, Session, TOO_MANY_RECIPIENTS},
 };
 use crate::{Result, RunId, Timestamp, catalog::Db, text};
 
@@ -20,7 +20,7 @@ const FIRST_DEFERRAL: Duration = Duration::from_secs(60);
 const LONGEST_DEFERRAL: Duration = Duration::from_secs(3_600);
 /// About three days of them.
 const MOST_DEFERRALS: u32 = 76;
-const TOO_MANY_RECIPIENTS: u16 = 452;
+const RECORDING_RETRIES: u32 = 3;
 const TOO_LARGE: u16 = 552;
 const NAMED_IN_REASON: usize = 10;
 /// Mail that waits only for the server goes whenever any does, so that it arrives in order.
@@ -133,6 +133,13 @@ impl Pass<'_> {
         let file: Option<Option<Vec<u8>>> = db.first(sql, &params![id]).await?;
         let parcel = Parcel { mail: &mail, message_id: &message_id, from: &smtp.from, recipients: &recipients };
         let attempt = parcel.transmit(session, file, notes).await;
+        // Losing a deadlock now would send the mail a second time.
+        for _ in 0..RECORDING_RETRIES {
+            match self.record(&mail, smtp, redirect, &attempt).await {
+                Err(_) => self.db.rollback().await?,
+                recorded => return recorded,
+            }
+        }
         self.record(&mail, smtp, redirect, &attempt).await
     }
 

@@ -22,6 +22,7 @@ use crate::{secrets, text};
 /// A message may take this many time-outs, since servers scan it before they answer, and longer if it is large.
 const TIMEOUTS_FOR_MESSAGE: u32 = 4;
 const SLOWEST_BYTES_PER_SECOND: u64 = 50_000;
+pub(super) const TOO_MANY_RECIPIENTS: u16 = 452;
 const GOODBYE: Duration = Duration::from_secs(2);
 /// "Sign in first", "sign-in failed" and "closing down" are about the session, not the mail.
 const SESSION_CODES: [u16; 3] = [530, 535, 421];
@@ -158,6 +159,7 @@ impl Session {
     }
 
     /// Each recipient's answer, in order, or what kept the message from all of them.
+    /// Those past the server's limit for one message are not asked about.
     pub async fn send(
         &mut self,
         from: &Address,
@@ -194,7 +196,12 @@ impl Session {
             if let Err(broken @ Failure::Broken(_)) = answer {
                 return Err(broken);
             }
+            let is_full =
+                matches!(answer, Err(Failure::Deferred(TOO_MANY_RECIPIENTS, _))) && answers.iter().any(Result::is_ok);
             answers.push(answer);
+            if is_full {
+                break;
+            }
         }
         if answers.iter().any(Result::is_ok) {
             within(self.timeout, self.connection.command(Data)).await?;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
 use dpf_db::{from_row, params};
-use dpf_model::Event;
+use dpf_model::{Event, Smtp};
 
 use super::{
     MailId, NewMail,
@@ -22,9 +22,11 @@ use crate::{
 
 const QUIET: TimeDelta = TimeDelta::hours(1);
 const LISTED_REPEATS: u32 = 10;
-/// A run of storm `s` that shows the failure is over. A run without work shows nothing.
+/// A run of storm `s` that shows the failure is over. A run without work shows nothing,
+/// nor does one from T-SQL that mailed an error and carried on.
 const RECOVERING_RUNS: &str = "from ProcessLog l where l.Process_ID = s.Process_ID and l.ProcessLog_ID > s.Last_Run_ID
-                               and l.Outcome in ('success', 'warning')";
+                               and l.Outcome in ('success', 'warning') and not exists
+                                   (select 1 from Process_EmailLog e where e.ProcessLog_ID = l.ProcessLog_ID and e.EMTP_CD = 'ER')";
 const STORMS: Table = Table {
     name: "Mail_Storm",
     columns: &[
@@ -80,16 +82,21 @@ pub(super) struct Occurrence {
 
 /// Counts, times and session numbers change from one repeat to the next; `stage2` is a name, and stays.
 fn without_numbers(text: &str) -> String {
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-    words
-        .filter(|word| !word.is_empty() && !word.starts_with(|c: char| c.is_ascii_digit()))
-        .collect::<Vec<_>>()
-        .join(" ")
+    let (mut kept, mut follows_number) = (Vec::new(), false);
+    for word in text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()) {
+        let is_number = word.starts_with(|c: char| c.is_ascii_digit());
+        if !is_number {
+            // "1 row" and "2 rows".
+            kept.push(if follows_number { word.trim_end_matches('s') } else { word });
+        }
+        follows_number = is_number;
+    }
+    kept.join(" ")
 }
 
 impl Occurrence {
     /// `None` for mail that is always sent.
-    pub fn of(mail: &Mail, facts: &Facts, recipients: &[MailRecipient]) -> Option<Self> {
+    pub fn of(mail: &Mail, facts: &Facts, recipients: &[MailRecipient], smtp: Option<&Smtp>) -> Option<Self> {
         let event = Event::from_code(&mail.code).filter(|event| *event != Event::Success)?;
         let process = mail.process_id.filter(|_| mail.attachment.is_none() && !recipients.is_empty())?;
         let failed = facts.steps.iter().filter(|step| !step.error.is_empty());
@@ -104,7 +111,9 @@ impl Occurrence {
                 &without_numbers(&facts.error)
             ],
             failed.map(|step| [step.name.clone(), without_numbers(&step.error)]).collect::<Vec<_>>(),
-            facts.parameters,
+            without_numbers(&serde_json::json!(facts.parameters).to_string()),
+            // Someone who has just mended the settings expects the next failure to arrive.
+            smtp,
             // What a T-SQL caller wrote may be all that tells two failures apart.
             [&mail.subject_template, &mail.body_template, &mail.variables, &mail.additional_subject],
             mail.additional_message.as_ref().map(|said| if facts.error.is_empty() {
