@@ -14,7 +14,8 @@ pub(super) const MATCHES: &str = "like ? escape '!'";
 
 /// For `MATCHES` on a lower-cased column. SQLite lowers only ASCII, so the second keeps a first letter such as Ö.
 pub(super) fn patterns(text: &str) -> [String; 2] {
-    let lower = text.trim().to_lowercase().replace('!', "!!").replace('%', "!%").replace('_', "!_").replace('[', "![");
+    // Babelfish cannot escape a bracket, so any character stands for it.
+    let lower = text.trim().to_lowercase().replace('!', "!!").replace('%', "!%").replace('_', "!_").replace('[', "_");
     let mut letters = lower.chars();
     let capital: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
     [format!("%{lower}%"), format!("%{}%", capital.to_ascii_lowercase())]
