@@ -1,7 +1,7 @@
 import { Button, Modal, Stack, Text } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { IconAlertTriangle, IconCode, IconPlus } from "@tabler/icons-react";
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { type BusinessErrorInfo, useOperation } from "@/api";
 import { useSearchParam } from "@/app/location";
 import {
@@ -26,7 +26,7 @@ const COLUMNS: Column<BusinessErrorInfo>[] = [
   {
     id: "number",
     header: "Number",
-    width: 104,
+    width: 96,
     sortable: true,
     cell: ({ error }) => (
       <span title={`Ends the step as ${error.severity === "error" ? "failed" : "a warning"}`}>
@@ -37,8 +37,8 @@ const COLUMNS: Column<BusinessErrorInfo>[] = [
   { id: "message", header: "Message", cell: ({ error }) => <span title={error.message}>{error.message}</span> },
   {
     id: "runs",
-    header: "30 days",
-    width: 92,
+    header: "Runs, 30 d",
+    width: 108,
     align: "right",
     sortable: true,
     cell: ({ recent_runs }) => (recent_runs > 0 ? formatNumber(recent_runs) : "–"),
@@ -85,18 +85,17 @@ export default function BusinessErrorsPage(): ReactNode {
 }
 
 function Registry({ all }: { all: BusinessErrorInfo[] }): ReactNode {
-  const [selected, select] = useSearchParam("number");
+  const [asked, select] = useSearchParam("number");
+  // Kept, so that a colleague's new entry does not push aside the one being edited.
+  const [firstShown] = useState(all[0]?.error.number);
+  const fallback = all.find(({ error }) => error.number === firstShown) ?? all[0];
+  const selected = asked ?? fallback?.error.number.toString();
   const [text, setText] = useState("");
   const [sort, setSort] = useState<Sort>({ by: "number", descending: false });
   const key = ({ error, recent_runs }: BusinessErrorInfo): number => (sort.by === "runs" ? recent_runs : error.number);
   const rows = all
     .filter(({ error }) => matches(error, text))
     .sort((a, b) => (key(a) - key(b)) * (sort.descending ? -1 : 1));
-
-  const first = rows[0]?.error.number;
-  useEffect(() => {
-    if (selected === undefined && first !== undefined) select(String(first));
-  }, [selected, first, select]);
 
   const list = (
     <>

@@ -51,15 +51,17 @@ export function ErrorEditor({ selected, all }: { selected: string; all: Business
       }),
     onSaved: (_, { error }) => select(String(error.number)),
   });
-  const remove = useAction("delete_definition", { onSuccess: draft.reset });
+  const remove = useAction("delete_definition", {
+    onSuccess: () => {
+      draft.reset();
+      select(null);
+    },
+  });
 
   async function askToDelete(): Promise<void> {
     const message = "Past runs keep their log. A step that raises this number will fail without a message or advice.";
     if (await confirm({ title: `Delete business error ${selected}?`, message, action: "Delete", danger: true })) {
-      remove.mutateAsync({ kind: "business_error", name: selected }).then(
-        () => select(null),
-        () => undefined,
-      );
+      remove.mutate({ kind: "business_error", name: selected });
     }
   }
 

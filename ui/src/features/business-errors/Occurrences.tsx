@@ -30,7 +30,7 @@ const BY_PROCESS: Column<ErrorInProcess>[] = [
 const WHEN: Column<Raised | LoggedDataError> = {
   id: "when",
   header: "When",
-  width: 140,
+  width: 164,
   cell: ({ logged, run }) => (
     <TextLink target={links.run(run)}>
       <Time value={logged} />
@@ -61,7 +61,7 @@ export function Occurrences({ number }: { number: number }): ReactNode {
     {
       id: "sample",
       header: "Sample",
-      width: 92,
+      width: 108,
       cell: (row) =>
         row.sample ? (
           <Button size="compact-xs" variant="default" onClick={() => setSampled(row)}>

@@ -104,11 +104,13 @@ export function ApplyFiles(): ReactNode {
 
 function Changes({ changes }: { changes: Change[] }): ReactNode {
   const title = ({ kind, name }: Change): string => `${kind.replace("_", " ")} ${name}`.trim();
-  const [opened, setOpened] = useState(changes.length <= OPEN_AT_FIRST ? changes.map(title) : []);
+  // It becomes part of an element's id, which cannot hold spaces.
+  const id = (change: Change): string => encodeURIComponent(title(change));
+  const [opened, setOpened] = useState(changes.length <= OPEN_AT_FIRST ? changes.map(id) : []);
   return (
     <Accordion multiple value={opened} onChange={setOpened} styles={{ label: { paddingBlock: 7 } }}>
       {changes.map((change) => (
-        <Accordion.Item key={title(change)} value={title(change)}>
+        <Accordion.Item key={id(change)} value={id(change)}>
           <Accordion.Control>
             <Badge component="span" color={TONES[change.change]} w={60} mr="xs">
               {VERBS[change.change]}
@@ -116,7 +118,7 @@ function Changes({ changes }: { changes: Change[] }): ReactNode {
             {title(change)}
           </Accordion.Control>
           <Accordion.Panel>
-            {opened.includes(title(change)) && <DiffView label={`Difference in ${title(change)}`} text={change.diff} />}
+            {opened.includes(id(change)) && <DiffView label={`Difference in ${title(change)}`} text={change.diff} />}
           </Accordion.Panel>
         </Accordion.Item>
       ))}
