@@ -42,6 +42,11 @@ async fn send_mail(catalog: &Catalog, scope: Scope) -> Result<Delivery> {
     Ok(delivery)
 }
 
+/// One that is cut off is closed as interrupted by the next scheduler.
+async fn serve_requests(catalog: &Catalog, cancel: &CancellationToken) -> Result<()> {
+    cancel.run_until_cancelled(report::serve_requests(catalog)).await.unwrap_or(Ok(()))
+}
+
 async fn purge(catalog: &Catalog, stop: &CancellationToken) -> Result<u32> {
     let count = retention::purge(catalog, stop).await?;
     if count > 0 {
@@ -53,7 +58,7 @@ async fn purge(catalog: &Catalog, stop: &CancellationToken) -> Result<u32> {
 /// One pass, which waits for the runs that it fires and retries all waiting mail.
 pub async fn once(catalog: &Catalog, host: Host) -> Result<Pass> {
     close_dead_runs(catalog).await?;
-    let (stop, ended) = (host.stop.clone(), CancellationToken::new());
+    let (stop, cancel, ended) = (host.stop.clone(), host.cancel.clone(), CancellationToken::new());
     let firing = async {
         let fired = Scheduler::new(catalog, host).once().await;
         ended.cancel();
@@ -66,7 +71,7 @@ pub async fn once(catalog: &Catalog, host: Host) -> Result<Pass> {
         }
     };
     let (fired, ()) = tokio::join!(firing, meanwhile);
-    let served = report::serve_requests(catalog).await;
+    let served = serve_requests(catalog, &cancel).await;
     let delivery = send_mail(catalog, Scope::All).await?;
     served?;
     Ok(Pass { delivery, failed_runs: fired?, purged_runs: purge(catalog, &stop).await? })
@@ -74,10 +79,10 @@ pub async fn once(catalog: &Catalog, host: Host) -> Result<Pass> {
 
 /// The duties of `dpf serve`, and of a window only when its user asks. Returns once its runs have ended.
 pub async fn schedule(catalog: &Catalog, host: Host) {
-    let (stop, scheduler) = (&host.stop.clone(), Scheduler::new(catalog, host));
+    let (Host { stop, cancel, .. }, scheduler) = (&host.clone(), Scheduler::new(catalog, host));
     tokio::join!(
         scheduler.serve(),
-        repeat("serve report requests", stop, || report::serve_requests(catalog)),
+        repeat("serve report requests", stop, || serve_requests(catalog, cancel)),
         repeat_with("purge history", stop, || async { purge(catalog, stop).await.map(|_| PURGE_PAUSE) }),
     );
 }

@@ -56,7 +56,7 @@ export function WhenFields({ draft }: Fields): ReactNode {
         />
       </Input.Wrapper>
       {mode === "weekly" && (
-        <Checkbox.Group label="On these days" {...draft.list("weekdays")}>
+        <Checkbox.Group label="Days" {...draft.list("weekdays")}>
           <Group gap="md" mt={4}>
             {WEEK.map((day) => (
               <Checkbox key={day} value={day} label={capitalised(day).slice(0, 3)} />
@@ -87,7 +87,7 @@ export function WhenFields({ draft }: Fields): ReactNode {
         <Group gap="sm" grow align="flex-start">
           {unit && (
             <NumberInput
-              label={`Every … ${unit}`}
+              label={`Every N ${unit}`}
               min={1}
               max={999}
               allowDecimal={false}
@@ -149,7 +149,7 @@ function TimeOfDay({ draft }: Fields): ReactNode {
   return (
     <SimpleGrid cols={2} spacing="sm">
       <Select
-        label="On those days"
+        label="During the day"
         allowDeselect={false}
         data={[
           { value: "once", label: "At one time" },

@@ -64,7 +64,7 @@ export function scheduleColumns({ onEdit, embedded }: Options): Column<ScheduleI
     {
       id: "active",
       header: "Active",
-      width: 64,
+      width: 76,
       cell: ({ schedule }) => <ActiveSwitch name={schedule.name} paused={schedule.paused} />,
     },
     {

@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use chrono::TimeDelta;
+use chrono::{TimeDelta, Timelike};
 use dpf_db::{Param, from_row, params};
 use dpf_model::{Definition, Kind, Part, Problem, name_key, schedule::Schedule};
 use serde::{Deserialize, Serialize};
@@ -156,12 +156,14 @@ pub async fn preview_schedule(studio: &Studio, mut schedule: Schedule) -> Result
         Ok(timetable) => timetable,
         Err(problems) => return Ok(SchedulePreview { problems, ..SchedulePreview::default() }),
     };
+    let times: Vec<_> = timetable.after(studio.catalog()?.now().0).take(PREVIEWED).collect();
+    let clock = if times.iter().all(|time| time.second() == 0) { "%R %Z" } else { "%T %Z" };
     let shown = |time: chrono::DateTime<chrono::Utc>| {
         let local = time.with_timezone(&timetable.zone());
-        let [day, clock] = ["%a %-d %b %Y", "%T %Z"].map(|layout| local.format(layout).to_string());
+        let [day, clock] = ["%a %-d %b %Y", clock].map(|layout| local.format(layout).to_string());
         PreviewedTime { time: Timestamp(time), day, clock }
     };
-    let times = timetable.after(studio.catalog()?.now().0).take(PREVIEWED).map(shown).collect();
+    let times = times.into_iter().map(shown).collect();
     Ok(SchedulePreview { sentence: timetable.to_string(), times, problems: Vec::new() })
 }
 

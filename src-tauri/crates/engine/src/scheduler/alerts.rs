@@ -1,12 +1,13 @@
-//! Tells those who get a process's error mail that it is late or overlong, while that is happening.
+//! Tells those who get a process's error mail, or a report's alerts, that it is late or overlong, while that is happening.
 //! Each alert is queued in the transaction that marks it as raised, so it goes out once.
 
 use std::time::Duration;
 
 use chrono::TimeDelta;
 use dpf_db::{ErrorKind, from_row, params};
+use dpf_model::name_key;
 
-use super::{DueId, ScheduleId, Scheduler};
+use super::{DueId, DueOutcome, ScheduleId, Scheduler};
 use crate::{
     ProcessId, Result, RunId, Timestamp,
     catalog::Db,
@@ -16,6 +17,8 @@ use crate::{
 
 /// A schedule that stays blocked is mailed again after this, so a nightly one is mailed every night.
 const REMINDER: TimeDelta = TimeDelta::hours(12);
+/// A catch-up is late from the moment it is claimed. This lets it start, so that the mail can say so.
+const STARTING: TimeDelta = TimeDelta::seconds(10);
 /// Without a limit of its own, a run is overlong at this many times its usual duration, but not before `LEAST_OVERLONG`.
 const TIMES_USUAL: u32 = 3;
 const LEAST_OVERLONG: Duration = Duration::from_secs(10 * 60);
@@ -28,7 +31,9 @@ from_row! {
         schedule: String,
         process_id: Option<ProcessId>,
         process: Option<String>,
+        report: Option<String>,
         due: Timestamp,
+        outcome: DueOutcome,
         started: Option<Timestamp>,
         reason: Option<String>,
     }
@@ -47,8 +52,9 @@ from_row! {
 impl Scheduler {
     pub(super) async fn raise_alerts(&self) -> Result<()> {
         let (mut db, now) = (self.catalog.db().await?, self.catalog.now());
-        let sql = "select Schedule_Due_ID, Schedule_ID from Schedule_Due where Late_At is not null and Late_At <= ?";
-        for (due, schedule) in db.all(sql, &params![now]).await? {
+        let sql = "select Schedule_Due_ID, Schedule_ID from Schedule_Due where Late_At is not null and Late_At <= ?
+                   and (Outcome <> 'claimed' or Logged_At <= ?)";
+        for (due, schedule) in db.all(sql, &params![now, now.0 - STARTING]).await? {
             judge_lateness(&mut db, due, schedule, now).await?;
             self.note_news();
         }
@@ -85,24 +91,27 @@ async fn judge_lateness(db: &mut Db, id: DueId, schedule: ScheduleId, now: Times
 
 /// Belongs in a transaction. Does nothing if the same spell of trouble has just been mailed.
 pub(super) async fn not_started(db: &mut Db, id: DueId, now: Timestamp) -> Result<()> {
-    let sql = "select s.Schedule_ID, s.Name, d.Process_ID, p.Name, d.Due_At, d.Started_At, d.Reason from Schedule_Due d
-               join Schedule s on s.Schedule_ID = d.Schedule_ID left join Process p on p.Process_ID = d.Process_ID
+    let sql = "select s.Schedule_ID, s.Name, d.Process_ID, p.Name, d.Report_Code, d.Due_At, d.Outcome, d.Started_At, d.Reason
+               from Schedule_Due d join Schedule s on s.Schedule_ID = d.Schedule_ID left join Process p on p.Process_ID = d.Process_ID
                where d.Schedule_Due_ID = ?";
-    let Due { schedule_id, schedule, process_id, process, due, started, reason } = db.one(sql, &params![id]).await?;
+    let Due { schedule_id, schedule, process_id, process, report, due, outcome, started, reason } =
+        db.one(sql, &params![id]).await?;
     let sql = "update Schedule set Alerted_At = ?
                where Schedule_ID = ? and Is_Paused = 0 and (Alerted_At is null or Alerted_At < ?)";
     if db.execute(sql, &params![now, schedule_id, now.0 - REMINDER]).await? == 0 {
         return Ok(());
     }
-    let name = process.unwrap_or_else(|| schedule.clone());
-    let (subject, state) = match (started, &reason) {
+    let name = process.unwrap_or_else(|| format!("The report {}", report.as_deref().unwrap_or_default()));
+    let (subject, state) = match (started, outcome) {
         (Some(started), _) => (format!("{name} started late"), format!("it started at {started}")),
-        (None, Some(_)) => (format!("{name} is late: it did not start"), "it did not start".to_owned()),
-        (None, None) => (format!("{name} is late: it has not started"), "it is still waiting for its turn".to_owned()),
+        (None, DueOutcome::Claimed) => {
+            (format!("{name} is late: it has not started"), "it is waiting for its turn".to_owned())
+        }
+        (None, _) => (format!("{name} is late: it did not start"), "it did not start".to_owned()),
     };
     let reason = reason.map(|reason| format!("\n\n{reason}.")).unwrap_or_default();
     let body = format!("The schedule `{schedule}` was due at {due}, and {state}.{reason}");
-    alert(db, process_id, None, &subject, &body, now).await
+    alert(db, About { process: process_id, report, run: None }, &subject, &body, now).await
 }
 
 /// Returns whether it raised the alert.
@@ -131,7 +140,8 @@ async fn judge_length(db: &mut Db, running: &Running, now: Timestamp) -> Result<
     };
     let taken = text::duration(taken);
     let body = format!("Run {run} of `{process}` started at {started} and is still running after {taken}. {norm}.");
-    alert(db, Some(*process_id), Some(*run), &format!("{process} is still running after {taken}"), &body, now).await?;
+    let about = About { process: Some(*process_id), report: None, run: Some(*run) };
+    alert(db, about, &format!("{process} is still running after {taken}"), &body, now).await?;
     Ok(db.commit().await.map(|()| true)?)
 }
 
@@ -149,18 +159,24 @@ async fn usual_duration(db: &mut Db, process: ProcessId) -> Result<Option<Durati
     Ok((lengths.len() >= *USUAL_OF.start() as usize).then(|| lengths[lengths.len() / 2]))
 }
 
+struct About {
+    process: Option<ProcessId>,
+    report: Option<String>,
+    run: Option<RunId>,
+}
+
 async fn alert(
     db: &mut Db,
-    process: Option<ProcessId>,
-    run: Option<RunId>,
+    About { process, report, run }: About,
     subject: &str,
     body: &str,
     now: Timestamp,
 ) -> Result<()> {
     tracing::warn!("{}", body.replace("\n\n", " "));
     let variables = serde_json::json!({ "alert_subject": subject, "alert": body });
-    let sql = "select Email_ID from Email where Process_ID = ? and EMTP_CD = 'ER' order by Email_Num";
-    for email in db.all(sql, &params![process]).await? {
+    let sql = "select Email_ID from Email where EMTP_CD = 'ER'
+               and (Process_ID = ? or Report_ID in (select Report_ID from Report where Name_Key = ?)) order by Email_Num";
+    for email in db.all(sql, &params![process, report.as_deref().map(name_key)]).await? {
         let (subject, body, variables) = (Some("{{ alert_subject }}"), Some("{{ alert }}"), Some(&variables));
         let mail = NewMail { process, run, code: "AL", email, subject, body, variables, ..NewMail::default() };
         mail::queue(db, mail, now).await?;

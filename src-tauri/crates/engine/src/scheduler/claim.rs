@@ -146,7 +146,7 @@ pub(super) async fn claim(catalog: &Catalog, id: ScheduleId, lock: &str) -> Resu
         Some(DueOutcome::Building) => (DueOutcome::Skipped, Some("The report is still being built")),
         Some(_) => (DueOutcome::Skipped, Some("An earlier due time is still waiting to start")),
         None if backlog.earlier.is_empty() => (DueOutcome::Claimed, None),
-        None => (DueOutcome::Claimed, Some("Catches up for the due times missed before it")),
+        None => (DueOutcome::Claimed, Some("This is the catch-up for the due times missed before it")),
     };
     let watch = Watch {
         claimed_by: (outcome == DueOutcome::Claimed).then_some(lock),

@@ -4,9 +4,11 @@
 use std::sync::{Arc, atomic::Ordering};
 
 use dpf_db::params;
-use tokio_util::sync::CancellationToken;
 
-use super::{DueId, DueOutcome, Scheduler, alerts, claim::Claim};
+use super::{
+    DueId, DueOutcome, LOOK_AGAIN, Scheduler, alerts,
+    claim::{Claim, PUNCTUAL},
+};
 use crate::{
     ApiError, ErrorKind, Origin, Result, RunId,
     mail::{self, Scope},
@@ -43,7 +45,11 @@ impl Scheduler {
 
     /// Returns false if the run or the report failed.
     async fn fire(&self, claim: &Claim) -> Result<bool> {
-        let slot = self.host.stop.run_until_cancelled(self.slots.acquire()).await;
+        let turn = async {
+            self.wait_for_earlier_catch_ups(claim).await?;
+            Ok::<_, ApiError>(self.slots.acquire().await)
+        };
+        let slot = self.host.stop.run_until_cancelled(turn).await.transpose()?;
         if slot.is_none() {
             // No one holds a lock of this name, so the next scheduler takes the claim over.
             let sql = format!("update Schedule_Due set Claimed_By = ? where {STILL_OURS}");
@@ -65,6 +71,24 @@ impl Scheduler {
         }
     }
 
+    /// After an outage everything is due at once. A process still comes after those that it depends on.
+    async fn wait_for_earlier_catch_ups(&self, claim: &Claim) -> Result<()> {
+        let sql = "select count(*) from Schedule own join Process_Dependency n on n.Process_ID = own.Process_ID
+                   where own.Schedule_ID = ? and (
+                       exists (select 1 from Schedule s where s.Process_ID = n.Needs_Process_ID and s.Next_Due <= ?)
+                       or exists (select 1 from Schedule_Due d
+                                  where d.Claimed_By is not null and d.Process_ID = n.Needs_Process_ID and d.Due_At <= ?)
+                       or exists (select 1 from ProcessLog l
+                                  join Schedule_Due d on d.ProcessLog_ID = l.ProcessLog_ID and d.ProcessLog_ID is not null
+                                  where l.Holds_Process = 1 and l.Status = 'R' and l.Process_ID = n.Needs_Process_ID and d.Due_At <= ?))";
+        let row = params![claim.schedule_id, claim.due, claim.due, claim.due];
+        let is_catch_up = self.catalog.now().since(claim.due) > PUNCTUAL;
+        while is_catch_up && self.catalog.db().await?.one::<u32>(sql, &row).await? > 0 {
+            tokio::time::sleep(LOOK_AGAIN).await;
+        }
+        Ok(())
+    }
+
     async fn run_process(&self, claim: &Claim, process: &str) -> Result<bool> {
         let (schedule, cancel) = (&claim.schedule.name, self.host.cancel.child_token());
         let request = RunRequest { cancel: cancel.clone(), ..RunRequest::new(process, Origin::Schedule) };
@@ -83,13 +107,13 @@ impl Scheduler {
         }
         let status = runner.finish().await?;
         tracing::info!(schedule, run, "`{process}` ended as {}", status.words());
-        self.send_last_mail(run, &self.host.cancel).await;
+        self.send_last_mail(run).await;
         marked.map(|_| status.is_done())
     }
 
     /// A window that is closing has no mail duty left to send it.
-    async fn send_last_mail(&self, run: RunId, closing: &CancellationToken) {
-        if self.host.is_window && closing.is_cancelled() {
+    async fn send_last_mail(&self, run: RunId) {
+        if self.host.is_window && self.host.cancel.is_cancelled() {
             let _ = mail::deliver(&self.catalog, Scope::FromRun(run)).await;
         }
     }

@@ -28,14 +28,16 @@ pub const PURGED_WITH_RUN: &[&str] = &[
     "ProcessLog_Overlong",
     "ProcessDataErrorLog",
     "Process_EmailLog",
+    "Report_Log",
     "Schedule_Due",
     "ProcessLog",
 ];
 /// Tables whose rows outlive their run, and only forget its number.
 pub const OUTLIVES_RUN: &[&str] = &[];
 
-/// Mail `m` that may still go out.
-const UNSENT: &str = "m.Status <> 'sent'";
+/// Mail `m` that may still go out, or that a summary or a recovery mail will quote.
+const NEEDED_MAIL: &str = "(m.Status in ('waiting', 'sending', 'held')
+    or exists (select 1 from Mail_Storm s where m.EmailLog_ID in (s.First_Mail_ID, s.Last_Mail_ID)))";
 
 /// Runs `l` that ended before the two arguments and that nothing needs. A process's latest ended run decides
 /// whether its dependants may start and what a resume passes over; a nested run stays as long as its parent.
@@ -43,7 +45,7 @@ fn expired() -> String {
     format!(
         "from ProcessLog l where l.Started_At < ? and l.Ended_At < ? and l.Holds_Process = 0
          and exists (select 1 from ProcessLog n where n.Process_ID = l.Process_ID and n.ProcessLog_ID > l.ProcessLog_ID and n.Status <> 'R')
-         and not exists (select 1 from Process_EmailLog m where m.ProcessLog_ID = l.ProcessLog_ID and {UNSENT})"
+         and not exists (select 1 from Process_EmailLog m where m.ProcessLog_ID = l.ProcessLog_ID and {NEEDED_MAIL})"
     )
 }
 
@@ -125,7 +127,8 @@ async fn purge_runs(db: &mut Db, cutoff: Timestamp) -> Result<u32> {
 async fn purge_runless(db: &mut Db, cutoff: Timestamp) -> Result<bool> {
     let kinds = [
         ("Schedule_Due", "Schedule_Due_ID", "m.Due_At < ? and m.Claimed_By is null".to_owned()),
-        ("Process_EmailLog", "EmailLog_ID", format!("m.Created_At < ? and not ({UNSENT})")),
+        ("Report_Log", "Report_Log_ID", "m.Ended_At < ?".to_owned()),
+        ("Process_EmailLog", "EmailLog_ID", format!("m.Created_At < ? and not {NEEDED_MAIL}")),
     ];
     let mut found = false;
     for (table, id, is_old) in kinds {
