@@ -1,6 +1,6 @@
 //! Schedules as definitions, and the retention of history.
 
-use dpf_engine::scheduler::retention::{OUTLIVES_RUN, PURGED_WITH_RUN};
+use dpf_engine::scheduler::retention::PURGED_WITH_RUN;
 
 use crate::{
     scheduler::{ago, backdate, daily, due_log, marking_process, outcomes, schedule},
@@ -119,7 +119,7 @@ fn retention_purges_only_what_nothing_needs(w: &World) {
 fn retention_knows_every_table_that_names_a_run(w: &World) {
     let sql = "select t.name from sqlite_master t join pragma_table_info(t.name) c
                where t.type = 'table' and c.name = 'ProcessLog_ID' order by t.name";
-    let mut known = [PURGED_WITH_RUN, OUTLIVES_RUN].concat();
+    let mut known = PURGED_WITH_RUN.to_vec();
     known.sort_unstable();
     assert_eq!(w.catalog.rows(sql), known);
 }

@@ -32,8 +32,6 @@ pub const PURGED_WITH_RUN: &[&str] = &[
     "Schedule_Due",
     "ProcessLog",
 ];
-/// Tables whose rows outlive their run, and only forget its number.
-pub const OUTLIVES_RUN: &[&str] = &[];
 
 /// Mail `m` that may still go out, or that a summary or a recovery mail will quote.
 const NEEDED_MAIL: &str = "(m.Status in ('waiting', 'sending', 'held')
@@ -112,9 +110,6 @@ async fn purge_runs(db: &mut Db, cutoff: Timestamp) -> Result<u32> {
     }
     let of_runs = format!("where ProcessLog_ID is not null and ProcessLog_ID in ({})", id_list(&runs));
     db.begin().await?;
-    for table in OUTLIVES_RUN {
-        db.execute(&format!("update {table} set ProcessLog_ID = null {of_runs}"), &[]).await?;
-    }
     let mut deleted = 0;
     for table in PURGED_WITH_RUN {
         deleted = db.execute(&format!("delete from {table} {of_runs}"), &[]).await?;
