@@ -53,8 +53,12 @@ pub fn upgrade_batches(dialect: Dialect, from: u32, environment: Environment) ->
         batches.extend(files.into_iter().map(|(_, ddl)| dialect.expand_types(ddl)));
     }
     if from == 0 {
-        let key = uuid::Uuid::new_v4();
-        batches.push(format!("insert into Catalog_Info (Catalog_Key, Environment) values ('{key}', '{environment}')"));
+        // One install script may be run on several servers, so there the server draws the key.
+        let key = match dialect {
+            Dialect::Mssql => "lower(cast(newid() as varchar(36)))".to_owned(),
+            Dialect::Postgres | Dialect::Sqlite => format!("'{}'", uuid::Uuid::new_v4()),
+        };
+        batches.push(format!("insert into Catalog_Info (Catalog_Key, Environment) values ({key}, '{environment}')"));
     }
     batches.extend(views.iter().map(|(_, view)| dialect.expand_types(view)));
     if dialect == Dialect::Mssql {
