@@ -25,6 +25,8 @@ mod file_crashes;
 mod file_formats;
 mod file_loads;
 mod flow;
+mod health;
+mod history;
 mod mail;
 mod mail_delivery;
 mod procedures;
@@ -49,6 +51,8 @@ suites!(
     file_formats,
     file_loads,
     flow,
+    health,
+    history,
     mail,
     mail_delivery,
     procedures,

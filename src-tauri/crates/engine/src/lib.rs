@@ -8,6 +8,7 @@ pub mod definitions;
 mod demo;
 mod embedded;
 mod error;
+pub mod health;
 pub mod history;
 pub mod home;
 pub mod mail;

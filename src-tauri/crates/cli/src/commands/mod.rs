@@ -1,5 +1,6 @@
 //! Each command's arguments and behaviour are in its own file.
 
+mod check;
 mod definitions;
 mod files;
 mod history;
@@ -66,6 +67,8 @@ pub enum Command {
     /// Print T-SQL for a DBA to review and run
     #[command(subcommand)]
     Script(script::Script),
+    /// Find broken and unused definitions
+    Check(check::Check),
     /// Fire schedules, send mail, close crashed runs and purge history, until stopped
     Serve(serve::Serve),
 }
@@ -92,6 +95,7 @@ impl Command {
             Self::Report(command) => command.run(context).await,
             Self::Schedule(command) => command.run(context).await,
             Self::Script(command) => command.run(context).await,
+            Self::Check(command) => command.run(context).await,
             Self::Serve(command) => command.run(context).await,
         }
     }

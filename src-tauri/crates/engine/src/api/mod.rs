@@ -47,6 +47,8 @@ pub mod catalogs;
 pub mod connections;
 pub mod definitions;
 pub mod files;
+pub mod health;
+pub mod history;
 pub mod mail;
 pub mod processes;
 pub mod recipients;
@@ -62,6 +64,8 @@ modules!(
     connections,
     definitions,
     files,
+    health,
+    history,
     mail,
     processes,
     recipients,

@@ -92,7 +92,9 @@ impl<'a> Stage<'a> {
         match self.sessions.iter().position(is_same) {
             Some(index) if self.sessions[index].1 == State::Ready => return Ok(index),
             Some(_) => {
-                return Err(ApiError::failed("The step ended the test's transaction, so nothing after it can be shown"));
+                return Err(ApiError::failed(
+                    "The step ended the test's transaction, so nothing after it can be shown",
+                ));
             }
             None => {}
         }

@@ -1,0 +1,1 @@
+//! Finds broken and unused definitions.
