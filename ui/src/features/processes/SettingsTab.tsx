@@ -107,8 +107,8 @@ function Parameters({ draft }: Pick<SettingsProps, "draft">): ReactNode {
         </Group>
       ))}
       <Text size="xs" c="dimmed">
-        SQL reads a parameter as <Code>:name</Code>, and a procedure gets the one with its parameter's name. Each run
-        can be given other values.
+        SQL reads a parameter as <Code>:name</Code>, and a procedure gets the one of the same name. A run can set other
+        values.
       </Text>
     </Section>
   );

@@ -7,13 +7,13 @@ import { isResumable } from "../processes/start/resume";
 import type { RunStarter } from "../processes/start/useRunStarter";
 
 export function RunActions({ run, starter }: { run: Run; starter: RunStarter }): ReactNode {
-  const { process, parameters } = run;
+  const { process } = run;
   const isRunning = run.status === "running";
   const summary = useOperation("list_processes", process).data?.[0];
   const canResume = isResumable(run) && summary?.recent[0]?.run === run.run;
   const cancelling = useAction("cancel_run");
 
-  const runAgain = (): void => starter.open({ process, parameters });
+  const runAgain = (): void => starter.open({ process, like: run.run });
   useShortcut("mod+Enter", () => {
     if (!isRunning && summary && !document.querySelector('[role="dialog"]')) runAgain();
   });

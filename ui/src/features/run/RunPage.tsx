@@ -57,8 +57,7 @@ function RunView({ run }: { run: Run }): ReactNode {
     choose(name);
     details.current?.scrollIntoView({ block: "nearest" });
   }
-  const runFrom = (from: string): void =>
-    starter.open({ process: run.process, mode: "from", from, parameters: run.parameters });
+  const runFrom = (from: string): void => starter.open({ process: run.process, mode: "from", from, like: run.run });
 
   return (
     <Page

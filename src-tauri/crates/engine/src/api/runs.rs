@@ -13,6 +13,7 @@ use crate::{
 operations!(RunOperations {
     start_run(StartRun) -> RunId;
     get_run(RunId) -> Run;
+    get_run_overrides(RunId) -> Overrides;
     list_runs(RunFilter) -> Vec<RunSummary>;
     cancel_run(RunId) -> ();
     release_run(RunId) -> ();
@@ -59,6 +60,13 @@ pub async fn start_run(studio: &Studio, input: StartRun) -> Result<RunId> {
 
 pub async fn get_run(studio: &Studio, run: RunId) -> Result<Run> {
     history::run(&mut *studio.db().await?, run).await
+}
+
+/// What was set for the run by hand. A resume inherits these, and takes every other parameter's current default.
+pub async fn get_run_overrides(studio: &Studio, run: RunId) -> Result<Overrides> {
+    let sql = "select Overrides from ProcessLog where ProcessLog_ID = ?";
+    let json = studio.db().await?.first::<Option<String>>(sql, &params![run]).await?.flatten();
+    Ok(json.map(|json| serde_json::from_str(&json)).transpose()?.unwrap_or_default())
 }
 
 pub async fn get_run_summary(studio: &Studio, run: RunId) -> Result<RunSummary> {

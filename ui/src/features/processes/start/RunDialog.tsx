@@ -3,10 +3,10 @@ import { IconPlayerPlay } from "@tabler/icons-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { type ApiError, type Process, type Run, type StartRun, useOperation } from "@/api";
 import { toApiError } from "@/api/errors";
-import { ErrorNotice, formatCount, Loaded, Notice, useShortcut } from "@/components";
+import { ErrorNotice, formatCount, Loading, Notice, useShortcut } from "@/components";
 import { processIn, processNamed } from "../definition";
 import { downstream, place } from "../steps/order";
-import { type Override, RunParameters } from "./RunParameters";
+import { RunParameters, toOverrides } from "./RunParameters";
 import { type Doubt, findDoubt, isResumable, type Way } from "./resume";
 
 type Mode = "all" | "resume" | "from";
@@ -15,48 +15,69 @@ export interface RunPreset {
   process: string;
   mode?: Mode;
   from?: string;
-  /** An earlier run's parameters, to use again. */
-  parameters?: Run["parameters"];
+  /** An earlier run, whose parameters are offered again. */
+  like?: number;
 }
 
-interface RunDialogProps {
-  preset: RunPreset;
+interface Controls {
   starting: boolean;
   onStart: (request: StartRun) => Promise<void>;
   onClose: () => void;
 }
 
-export function RunDialog(props: RunDialogProps): ReactNode {
-  const { process } = props.preset;
-  const stored = useOperation("get_definition", processNamed(process));
-  const latest = useOperation("list_runs", { process, before: null, limit: 1 });
-  const last = latest.data?.find(isResumable);
-  const unfinished = useOperation("get_run", last?.run);
-  // The form waits for all three, so that its choices do not move under the pointer.
-  const data = latest.data && (!last || unfinished.data) ? stored.data : undefined;
-  const error = stored.error ?? latest.error ?? unfinished.error;
-  if (!data && !error) return null;
+/** Open while there is a preset. */
+export function RunDialog({ preset, ...controls }: Controls & { preset: RunPreset | undefined }): ReactNode {
+  const stored = useOperation("get_definition", preset && processNamed(preset.process));
+  const latest = useOperation("list_runs", preset && { process: preset.process, before: null, limit: 1 });
+  const last = latest.data?.find(isResumable)?.run;
+  const unfinished = useOperation("get_run", last);
+  const inherited = useOperation("get_run_overrides", last, { live: false });
+  const repeated = useOperation("get_run_overrides", preset?.like, { live: false });
+  const asked = [stored, latest, unfinished, inherited, repeated];
+  const error = asked.find((query) => query.error)?.error;
+  // The form waits for every answer, so that its choices do not move under the pointer.
+  const isLoading = asked.some((query) => query.isLoading);
   return (
-    <Modal opened title={`Run ${process}`} size={500} onClose={props.onClose}>
-      <Loaded query={{ data, error, refetch: stored.refetch }}>
-        {(found) => <RunForm {...props} process={processIn(found)} unfinished={unfinished.data} />}
-      </Loaded>
+    <Modal
+      opened={preset !== undefined}
+      title={`Run ${preset?.process}`}
+      size={500}
+      transitionProps={{ duration: 0 }}
+      onClose={controls.onClose}
+    >
+      <ErrorNotice error={error} />
+      {isLoading && <Loading height={150} />}
+      {preset && stored.data && !isLoading && (
+        <RunForm
+          {...controls}
+          preset={preset}
+          process={processIn(stored.data)}
+          unfinished={unfinished.data}
+          inherited={inherited.data ?? {}}
+          repeated={repeated.data ?? {}}
+        />
+      )}
     </Modal>
   );
 }
 
-type RunFormProps = RunDialogProps & { process: Process; unfinished: Run | undefined };
+interface RunFormProps extends Controls {
+  preset: RunPreset;
+  process: Process;
+  /** The last run, if it can be resumed, and the values that were set for it. */
+  unfinished: Run | undefined;
+  inherited: StartRun["set"];
+  /** The values that were set for the run in `preset.like`. */
+  repeated: StartRun["set"];
+}
 
-function RunForm({ preset, starting, onStart, onClose, process, unfinished }: RunFormProps): ReactNode {
+function RunForm(props: RunFormProps): ReactNode {
+  const { preset, starting, onStart, onClose, process, unfinished } = props;
   const [mode, setMode] = useState(preset.mode ?? "all");
   const [from, setFrom] = useState(preset.from ?? null);
   const [decided, decide] = useState<string | null>(null);
   const [error, setError] = useState<ApiError>();
-  const [overrides, setOverrides] = useState<Override[]>(() =>
-    Object.entries(preset.parameters ?? {})
-      .filter(([name, value]) => value !== process.parameters[name])
-      .map(([name, value]) => ({ name, text: String(value), isDeclared: name in process.parameters })),
-  );
+  const [overrides, setOverrides] = useState(() => toOverrides(props.repeated, process));
   const steps = useMemo(() => place(process.step), [process]);
   const doubt = useMemo(() => unfinished && findDoubt(steps, unfinished), [steps, unfinished]);
   const position = steps.findIndex(({ name }) => name === from);
@@ -79,6 +100,7 @@ function RunForm({ preset, starting, onStart, onClose, process, unfinished }: Ru
   const following = position < 0 ? 0 : downstream(steps, position).size - 1;
   return (
     <form
+      ref={focusChoice}
       noValidate
       onSubmit={(event) => {
         event.preventDefault();
@@ -88,16 +110,15 @@ function RunForm({ preset, starting, onStart, onClose, process, unfinished }: Ru
       <Stack gap="md">
         <Radio.Group aria-label="What to run" value={mode} onChange={(chosen) => setMode(chosen as Mode)}>
           <Stack gap="sm">
-            <Radio value="all" label="All steps" data-autofocus={mode === "all" || undefined} />
+            <Radio value="all" label="All steps" />
             {unfinished && (
               <Radio
                 value="resume"
                 label={`Resume run ${unfinished.run}`}
-                description="Skips the steps that it finished, and keeps its parameters"
-                data-autofocus={mode === "resume" || undefined}
+                description="Skips the steps that it finished, and keeps the values that were set for it"
               />
             )}
-            <Radio value="from" label="From a step" data-autofocus={mode === "from" || undefined} />
+            <Radio value="from" label="From a step" />
           </Stack>
         </Radio.Group>
         {mode === "from" && (
@@ -121,12 +142,12 @@ function RunForm({ preset, starting, onStart, onClose, process, unfinished }: Ru
         )}
         <RunParameters
           process={process}
-          inherited={mode === "resume" ? unfinished?.parameters : undefined}
+          inherited={mode === "resume" ? toOverrides(props.inherited, process) : []}
           overrides={overrides}
           onChange={setOverrides}
           problems={error?.problems ?? []}
         />
-        {error?.problems.length === 0 && <ErrorNotice error={error} />}
+        {error && !error.problems.some(({ path }) => path.startsWith("set.")) && <ErrorNotice error={error} />}
         <Group gap="xs" justify="flex-end">
           <Button variant="default" onClick={onClose}>
             Cancel
@@ -138,6 +159,13 @@ function RunForm({ preset, starting, onStart, onClose, process, unfinished }: Ru
       </Stack>
     </form>
   );
+}
+
+/** The form may arrive after the dialog has placed the focus. From here, Enter starts the run. */
+function focusChoice(form: HTMLFormElement | null): void {
+  const chosen = form?.querySelector<HTMLInputElement>("input:checked");
+  chosen?.setAttribute("data-autofocus", "");
+  setTimeout(() => chosen?.focus());
 }
 
 const LISTED_NAMES = 5;

@@ -1,8 +1,9 @@
 import { Button, Group, Select, Stack, TextInput } from "@mantine/core";
 import { IconPlus, IconTrash } from "@tabler/icons-react";
 import type { ReactNode } from "react";
-import type { Problem, Process, Run } from "@/api";
+import type { Problem, Process, StartRun } from "@/api";
 import { IconButton } from "@/components";
+import { parameterKey } from "../forms/arguments";
 
 export interface Override {
   name: string;
@@ -11,10 +12,17 @@ export interface Override {
   isDeclared: boolean;
 }
 
+export function toOverrides(set: StartRun["set"], process: Process): Override[] {
+  return Object.entries(set).map(([name, text]) => {
+    const declared = Object.keys(process.parameters).find((own) => parameterKey(own) === parameterKey(name));
+    return { name: declared ?? name, text, isDeclared: declared !== undefined };
+  });
+}
+
 interface RunParametersProps {
   process: Process;
-  /** The values of the run that is resumed. */
-  inherited: Run["parameters"] | undefined;
+  /** What was set for the run that is resumed. */
+  inherited: Override[];
   overrides: Override[];
   onChange: (overrides: Override[]) => void;
   problems: Problem[];
@@ -29,7 +37,7 @@ export function RunParameters({ process, inherited, overrides, onChange, problem
 
   const declared = Object.entries(process.parameters).map(([name, standard]) => {
     const override = overrides.find((one) => one.isDeclared && one.name === name);
-    const unchanged = String(inherited?.[name] ?? standard);
+    const unchanged = inherited.find((one) => one.name === name)?.text ?? String(standard);
     const value = override?.text ?? unchanged;
     const set = (text: string): void =>
       onChange([...others(override), ...(text === unchanged ? [] : [{ name, text, isDeclared: true }])]);

@@ -57,7 +57,7 @@ export function useRunStarter(): RunStarter {
     run: (process) => void once(() => startOrAsk(process)).catch(notifyError),
     open,
     starting,
-    dialog: preset && (
+    dialog: (
       <RunDialog
         preset={preset}
         starting={starting}

@@ -26,6 +26,12 @@ export function StepForm({ process, draft, step, position, isNew }: StepFormProp
     name.current?.select();
   }, [isNew]);
 
+  // A refused save may be about a field that is out of sight.
+  const hasProblem = draft.errorAt(at) !== undefined;
+  useEffect(() => {
+    if (hasProblem) document.querySelector('[aria-invalid="true"]')?.scrollIntoView({ block: "center" });
+  }, [hasProblem]);
+
   /** Field by field, so that the problems of the other fields stay on screen. */
   function change(changed: Step): void {
     const set = draft.set as (path: string, value: unknown) => void;

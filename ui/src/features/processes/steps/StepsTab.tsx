@@ -113,7 +113,7 @@ export function StepsTab({ process, draft, selected, onSelect }: StepsTabProps):
   );
   const hint = (
     <Text size="xs" c="dimmed">
-      Drag between dots to set the order
+      Drag a step's dot onto another to link them
     </Text>
   );
   const first = (
