@@ -11,6 +11,7 @@ import {
   EmptyState,
   formatCount,
   formatNumber,
+  formatTime,
   IconButton,
   Loaded,
   Page,
@@ -20,11 +21,14 @@ import {
   TextLink,
   Time,
   Toolbar,
+  useNow,
 } from "@/components";
 import { Barriers } from "./Barriers";
 import { matching } from "./matching";
 import { NewProcess } from "./NewProcess";
 import { useRunStarter } from "./start/useRunStarter";
+
+const OVERDUE_MS = 60_000;
 
 const lastStatus = ({ recent }: ProcessSummary): string => recent[0]?.status ?? "";
 
@@ -72,6 +76,7 @@ function ProcessTable({ all }: { all: ProcessSummary[] }): ReactNode {
   const starter = useRunStarter();
   const [text, setText] = useState("");
   const [filter, setFilter] = useState("All");
+  const dueTimes = new Map(useOperation("next_due_times", null).data?.map(({ process, next }) => [process, next]));
 
   const columns: Column<ProcessSummary>[] = [
     { id: "name", header: "Process", cell: (process) => <NameCell process={process} /> },
@@ -108,6 +113,7 @@ function ProcessTable({ all }: { all: ProcessSummary[] }): ReactNode {
       width: 112,
       cell: ({ recent }) => <RunStrip runs={recent} onOpen={(run) => navigate(links.run(run))} />,
     },
+    { id: "next", header: "Next due", width: 116, cell: ({ name }) => <NextDue at={dueTimes.get(name)} /> },
     {
       id: "run",
       header: "Run",
@@ -138,6 +144,17 @@ function ProcessTable({ all }: { all: ProcessSummary[] }): ReactNode {
       />
       {starter.dialog}
     </>
+  );
+}
+
+/** A due time stays in the past while no scheduler is running. */
+function NextDue({ at }: { at: string | undefined }): ReactNode {
+  const now = useNow(at ? OVERDUE_MS : null);
+  if (!at || Date.parse(at) > now - OVERDUE_MS) return <Time relative value={at} />;
+  return (
+    <Text c="yellow" title={`Due ${formatTime(at)}`}>
+      Overdue
+    </Text>
   );
 }
 

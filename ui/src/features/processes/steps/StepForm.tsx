@@ -121,6 +121,7 @@ function WaitsFor({ draft, position }: Pick<StepFormProps, "draft" | "position">
       nothingFoundMessage="No other step can come before this one"
       searchable
       hidePickedOptions
+      comboboxProps={{ keepMounted: false }}
       limit={100}
       data={steps.flatMap((step, at) => (later.has(at) ? [] : { value: String(at), label: labelOf(step, at) }))}
       value={waitsFor.map(String)}
