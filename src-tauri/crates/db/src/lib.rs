@@ -1,6 +1,7 @@
 //! One way to talk to SQL Server, PostgreSQL and SQLite. It knows nothing of processes or the catalog.
 
 pub mod ado;
+pub mod bulk;
 mod connection;
 mod dialect;
 mod driver_events;

@@ -1,3 +1,5 @@
+mod bulk;
+mod bulk_values;
 mod connect;
 mod introspection;
 mod procedures;

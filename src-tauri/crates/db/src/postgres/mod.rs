@@ -1,4 +1,6 @@
+mod bulk;
 mod connect;
+mod copy_format;
 mod introspection;
 mod sandbox;
 mod scripts;

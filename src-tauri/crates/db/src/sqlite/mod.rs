@@ -1,3 +1,4 @@
+mod bulk;
 mod introspection;
 mod sandbox;
 mod scripts;
