@@ -1,0 +1,9 @@
+import { lazy } from "react";
+import type { Feature } from "@/app/feature";
+
+export const feature: Feature = {
+  extensions: {
+    processTabs: [{ id: "files", label: "Files", order: 55, component: lazy(() => import("./FilesTab")) }],
+    runSections: [{ id: "files", label: "Files", order: 20, component: lazy(() => import("./RunFiles")) }],
+  },
+};

@@ -1,0 +1,15 @@
+import { IconFileImport } from "@tabler/icons-react";
+import { lazy } from "react";
+import { type StepKind, stepKind } from "@/app/stepKinds";
+
+export const stepKinds: StepKind[] = [
+  stepKind({
+    kind: "file",
+    label: "File",
+    description: "Loads CSV files or workbooks into a table, each once",
+    icon: IconFileImport,
+    order: 40,
+    needsConnection: true,
+    Form: lazy(() => import("./FileForm")),
+  }),
+];
