@@ -37,6 +37,8 @@ function findNamed(selector, name) {
     ...[...(element.labels ?? [])].map((label) => label.textContent),
     document.getElementById(element.getAttribute("aria-labelledby"))?.textContent,
     element.textContent,
+    // A menu item's name, without the line that describes it.
+    element.role === "menuitem" ? document.createTreeWalker(element, NodeFilter.SHOW_TEXT).nextNode()?.data : null,
   ];
   const isNamed = (element) => names(element).some((text) => text?.trim() === name);
   return [...scope.querySelectorAll(selector)].filter((one) => visible(one) && !one.disabled).findLast(isNamed);
@@ -75,12 +77,13 @@ export class Page {
     return this.#act(selector, name, (element) => this.post(`${element}/click`));
   }
 
-  /** Replaces a field's text, key by key. */
+  /** Replaces a field's text. Only the last character is a key press, since each one waits for a painted frame. */
   fill(label, text) {
     return this.#act("input, textarea, [contenteditable]", label, async (element) => {
       await this.post(`${element}/click`);
       await this.evaluate(() => document.execCommand("selectAll"));
-      await this.post(`${element}/value`, { text });
+      await this.evaluate((start) => document.execCommand("insertText", false, start), text.slice(0, -1));
+      await this.post(`${element}/value`, { text: text.slice(-1) });
     });
   }
 

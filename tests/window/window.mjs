@@ -1,7 +1,6 @@
 // Starts the real window under WebKitWebDriver. `npm test -- window` provides the display and the session bus.
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
-import { once } from "node:events";
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
@@ -25,9 +24,9 @@ export async function createHome(t) {
   const home = await mkdtemp(join(tmpdir(), "dpf-window-"));
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("DPF_"));
   const options = { env: { ...Object.fromEntries(inherited), DPF_HOME: home }, cwd: home };
-  const drivers = [];
+  const pids = [];
   t.after(async () => {
-    for (const driver of drivers) await stopGroup(driver);
+    for (const pid of pids.filter(isAlive)) process.kill(pid, "SIGKILL");
     await rm(home, { recursive: true, force: true, maxRetries: 3 });
   });
   const dpf = (...args) => run(builtProgram("debug", "dpf"), args, options);
@@ -43,22 +42,17 @@ export async function createHome(t) {
       const port = await listen(server);
       await close(server);
       const env = { ...options.env, TAURI_WEBVIEW_AUTOMATION: "true" };
-      const driver = spawn("WebKitWebDriver", [`--port=${port}`], { ...options, env, stdio: "ignore", detached: true });
-      drivers.push(driver);
+      const driver = spawn("WebKitWebDriver", [`--port=${port}`], { ...options, env, stdio: "ignore" });
+      pids.push(driver.pid);
       const page = await Page.open(`http://127.0.0.1:${port}`, builtProgram("debug", "dpf-studio"));
       const id = await findWindow("^DPF Studio$");
       // There is no window manager to do this.
       await xdotool("windowfocus", "--sync", id);
-      return { page, id, pid: Number(await xdotool("getwindowpid", id)) };
+      const pid = Number(await xdotool("getwindowpid", id));
+      pids.push(pid);
+      return { page, id, pid };
     },
   };
-}
-
-/** The driver leads a process group that holds the window too. */
-async function stopGroup(driver) {
-  const exited = once(driver, "exit");
-  process.kill(-driver.pid, "SIGKILL");
-  await exited;
 }
 
 export function findWindow(title) {
