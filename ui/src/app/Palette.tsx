@@ -4,6 +4,7 @@ import { IconArrowRight, IconSearch } from "@tabler/icons-react";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useEffect, useState } from "react";
+import { toApiError } from "@/api/errors";
 import { notifyError, useShortcut } from "@/components";
 import type { PaletteAction } from "./feature";
 import { features, navEntries } from "./registry";
@@ -25,8 +26,12 @@ function matches({ label, hint = "" }: PaletteAction, text: string): boolean {
     .every((word) => haystack.includes(word));
 }
 
-async function searchFeatures(text: string): Promise<PaletteAction[]> {
-  return (await Promise.all(features.map((feature) => feature.search?.(text) ?? []))).flat();
+/** One search that fails does not hide what the others found. */
+async function searchFeatures(text: string): Promise<{ actions: PaletteAction[]; failure?: string }> {
+  const results = await Promise.allSettled(features.map((feature) => feature.search?.(text) ?? []));
+  const failed = results.find((result) => result.status === "rejected");
+  const actions = results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
+  return { actions, failure: failed && toApiError(failed.reason).message };
 }
 
 function Finder({ onDone }: { onDone: () => void }): ReactNode {
@@ -43,7 +48,7 @@ function Finder({ onDone }: { onDone: () => void }): ReactNode {
   });
   const current = settled === text && !found.isPlaceholderData;
   // Earlier results stay only while they still match, so that Enter never opens the wrong thing.
-  const objects = text === "" ? [] : (found.data ?? []).filter((action) => current || matches(action, text));
+  const objects = text === "" ? [] : (found.data?.actions ?? []).filter((action) => current || matches(action, text));
   const actions = [...fixedActions.filter((action) => matches(action, text)), ...objects].slice(0, MAX_RESULTS);
 
   async function perform({ run, target }: PaletteAction): Promise<void> {
@@ -65,7 +70,7 @@ function Finder({ onDone }: { onDone: () => void }): ReactNode {
   }
 
   const searching = !current || found.isFetching;
-  const note = found.error?.message ?? (actions.length === 0 && (searching ? "Searching…" : "Nothing matches"));
+  const note = found.data?.failure ?? (actions.length === 0 && (searching ? "Searching…" : "Nothing matches"));
   return (
     <Combobox store={store} onOptionSubmit={submit}>
       <Combobox.EventsTarget withExpandedAttribute>
@@ -80,7 +85,7 @@ function Finder({ onDone }: { onDone: () => void }): ReactNode {
           onChange={(event) => setQuery(event.currentTarget.value)}
         />
       </Combobox.EventsTarget>
-      <Combobox.Options aria-label="Results" className={classes.results}>
+      <Combobox.Options aria-label="Results" className={classes.results} tabIndex={0}>
         {actions.map(({ label, hint, icon: Icon = IconArrowRight }, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: the highlight belongs to a position
           <Combobox.Option key={index} value={String(index)} className={classes.action}>
