@@ -29,6 +29,8 @@ mod health;
 mod history;
 mod mail;
 mod mail_delivery;
+mod merges;
+mod mirrors;
 mod procedures;
 mod recipients;
 mod report_files;
@@ -55,7 +57,7 @@ suites!(
     history,
     mail,
     mail_delivery,
-    procedures,
+    merges, mirrors, procedures,
     recipients,
     report_files,
     reports,

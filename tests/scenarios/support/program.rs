@@ -23,7 +23,7 @@ pub struct Output {
 impl Output {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        assert_eq!(self.code, code, "stderr:\n{}\nstdout:\n{:.600}", self.stderr, self.stdout);
         self
     }
 

@@ -1,5 +1,8 @@
 //! The few spellings that differ between databases. No query is written here.
 
+mod relations;
+mod translate;
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -32,8 +35,9 @@ impl Dialect {
 
     pub fn quote(self, identifier: &str) -> String {
         match self {
-            Self::Mssql => format!("[{}]", identifier.replace(']', "]]")),
-            Self::Postgres | Self::Sqlite => format!("\"{}\"", identifier.replace('"', "\"\"")),
+            // Babelfish cannot read a doubled bracket.
+            Self::Mssql if !identifier.contains(']') => format!("[{identifier}]"),
+            _ => format!("\"{}\"", identifier.replace('"', "\"\"")),
         }
     }
 
@@ -98,21 +102,25 @@ impl Dialect {
         }
     }
 
-    /// A condition that holds when two values of this declared type differ in any way. Two NULLs do not.
-    pub fn differs(self, left: &str, right: &str, type_name: &str) -> String {
-        let [a, b] = [left, right].map(|side| self.comparable(side, type_name));
+    /// A condition that holds when two values, each with its declared type, differ in any way. Two NULLs do not.
+    pub fn differs(self, left: (&str, &str), right: (&str, &str)) -> String {
+        let [a, b] = [left, right].map(|(value, type_name)| self.comparable(value, type_name));
         match self {
             Self::Postgres => format!("{a} is distinct from {b}"),
             Self::Sqlite => format!("{a} is not {b}"),
             Self::Mssql => {
-                // SQL Server ignores trailing spaces under every collation.
-                let is_padded = type_name.contains("varchar") || type_name.ends_with("text");
-                let [a, b] = [a, b].map(|side| if is_padded { format!("{side} + N'.'") } else { side });
-                format!(
-                    "({a} <> {b} or ({left} is null and {right} is not null) or ({left} is not null and {right} is null))"
-                )
+                // SQL Server ignores trailing spaces under every collation. In a char(n) they mean nothing.
+                let keeps_spaces = [left.1, right.1].iter().all(|name| name.contains("varchar") || name.ends_with("text"));
+                let (left, right) = (left.0, right.0);
+                let lengths = if keeps_spaces { format!(" or len({a} + N'.') <> len({b} + N'.')") } else { String::new() };
+                format!("({a} <> {b}{lengths} or ({left} is null and {right} is not null) or ({left} is not null and {right} is null))")
             }
         }
+    }
+
+    /// SQL Server's `count` stops at two billion.
+    pub fn count_rows(self) -> &'static str {
+        self.pick("count_big(*)", "count(*)", "count(*)")
     }
 
     /// The name of a temporary table, and the statement that fills it with `columns` of `rest`, which starts at FROM.

@@ -24,10 +24,7 @@ impl Introspection for Sqlite {
     }
 
     async fn table(&mut self, name: &str) -> Result<Table> {
-        let wanted = ObjectName::parse(name)?;
-        if wanted.schema.as_ref().is_some_and(|schema| !schema.eq_ignore_ascii_case("main")) {
-            return Err(wanted.missing("table").with_detail("SQLite has no schemas: leave that part of the name out."));
-        }
+        let wanted = ObjectName::parse(name)?.without_schema();
         let sql = format!("{TABLES} and name = ? collate nocase");
         let found: Option<String> = self.db().first(&sql, &params![&wanted.name]).await?;
         let name = found.ok_or_else(|| wanted.missing("table"))?;

@@ -49,6 +49,7 @@ pub mod definitions;
 pub mod files;
 pub mod health;
 pub mod history;
+pub mod loads;
 pub mod mail;
 pub mod processes;
 pub mod recipients;
@@ -66,7 +67,7 @@ modules!(
     files,
     health,
     history,
-    mail,
+    loads, mail,
     processes,
     recipients,
     reports,

@@ -137,7 +137,7 @@ impl Snapshot {
         let same_key = list(&key, " and ", |column| format!("o.{0} {equals} n.{0}", dialect.quote(&column.name)));
         let differs = list(&shared, " or ", |column| {
             let name = dialect.quote(&column.name);
-            dialect.differs(&format!("o.{name}"), &format!("n.{name}"), &column.type_name)
+            dialect.differs((&format!("o.{name}"), &column.type_name), (&format!("n.{name}"), &column.type_name))
         });
         let added = format!("from {table} n where not exists (select 1 from {copy} o where {same_key})");
         let removed = format!("from {copy} o where not exists (select 1 from {table} n where {same_key})");

@@ -5,12 +5,15 @@ mod business;
 mod check;
 pub mod file;
 mod filter;
+pub mod merge;
+pub mod mirror;
 mod outcome;
 mod parameters;
 mod procedure;
 mod report;
 mod session;
 mod sql;
+pub mod tables;
 
 use std::future::pending;
 
@@ -51,7 +54,7 @@ pub struct StepContext<'a> {
 pub fn has_one_transaction(step: &Step) -> bool {
     match step.action {
         Action::Sql(_) | Action::Procedure(_) | Action::Check(_) => step.transaction,
-        Action::File(_) | Action::Report(_) | Action::Process(_) => false,
+        Action::File(_) | Action::Mirror(_) | Action::Merge(_) | Action::Report(_) | Action::Process(_) => false,
     }
 }
 
@@ -59,7 +62,7 @@ pub fn has_one_transaction(step: &Step) -> bool {
 pub fn resumes_by_itself(step: &Step) -> bool {
     match step.action {
         Action::Sql(_) | Action::Procedure(_) | Action::Check(_) => false,
-        Action::File(_) | Action::Report(_) | Action::Process(_) => true,
+        Action::File(_) | Action::Mirror(_) | Action::Merge(_) | Action::Report(_) | Action::Process(_) => true,
     }
 }
 
@@ -70,6 +73,8 @@ pub async fn execute(context: &mut StepContext<'_>) -> Result<(), StepError> {
         Action::Procedure(settings) => Box::pin(procedure::execute(context, settings)).await,
         Action::Check(settings) => Box::pin(check::execute(context, settings)).await,
         Action::File(settings) => Box::pin(file::execute(context, settings)).await,
+        Action::Mirror(settings) => Box::pin(mirror::execute(context, settings)).await,
+        Action::Merge(settings) => Box::pin(merge::execute(context, settings)).await,
         Action::Report(settings) => Box::pin(report::execute(context, settings)).await,
         Action::Process(_) => Err(StepError::new("A process step has no work of its own; its caller runs the process")),
     }

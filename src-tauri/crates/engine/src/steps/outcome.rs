@@ -95,6 +95,8 @@ pub struct StepDetail {
     pub inputs: Vec<NamedValue>,
     pub outputs: Vec<NamedValue>,
     pub return_code: Option<i32>,
+    /// For a step that works table by table.
+    pub tables: Vec<super::tables::TableResult>,
     pub gate_closed: bool,
     /// Nobody knows whether its work was kept, so it is neither retried nor resumed.
     pub in_doubt: bool,

@@ -2,6 +2,8 @@
 
 mod check;
 pub mod file;
+pub mod merge;
+pub mod mirror;
 mod nested;
 mod procedure;
 mod report;
@@ -11,6 +13,8 @@ use std::{path::Path, time::Duration};
 
 pub use check::CheckStep;
 pub use file::FileStep;
+pub use merge::MergeStep;
+pub use mirror::MirrorStep;
 pub use nested::ProcessStep;
 pub use procedure::{Argument, ArgumentSettings, Filter, FilterStrategy, ProcedureStep, Scope, parameter_key};
 pub use report::ReportStep;
@@ -74,6 +78,8 @@ step_kinds! {
     Procedure(ProcedureStep) = "procedure", connection: true;
     Check(CheckStep) = "check", connection: true;
     File(FileStep) = "file", connection: true;
+    Mirror(MirrorStep) = "mirror", connection: true;
+    Merge(MergeStep) = "merge", connection: true;
     Report(ReportStep) = "report", connection: false;
     Process(ProcessStep) = "process", connection: false;
 }
