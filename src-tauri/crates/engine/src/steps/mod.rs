@@ -10,6 +10,7 @@ pub mod mirror;
 mod outcome;
 mod parameters;
 mod procedure;
+pub mod pull;
 mod report;
 mod session;
 mod sql;

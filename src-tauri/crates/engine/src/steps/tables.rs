@@ -17,9 +17,8 @@ pub struct TableResult {
     pub error: Option<String>,
 }
 
-/// The tables of `schema` that the names or patterns pick, in name order, each with its name inside that schema.
-/// One that picks nothing is an error: a table that has vanished must not pass unnoticed.
-pub async fn matching(db: &mut dyn Connection, schema: Option<&str>, patterns: &[String]) -> Result<Vec<(ObjectName, String)>, StepError> {
+/// The schema's name, which is the connection's default if none is given, and its tables with their names inside it.
+pub async fn in_schema(db: &mut dyn Connection, schema: Option<&str>) -> dpf_db::Result<(String, Vec<(ObjectName, String)>)> {
     let schema = match (schema, db.dialect()) {
         (Some(schema), _) => schema.to_owned(),
         (None, Dialect::Mssql) => db.one("select schema_name()", &[]).await?,
@@ -27,7 +26,19 @@ pub async fn matching(db: &mut dyn Connection, schema: Option<&str>, patterns: &
         (None, Dialect::Sqlite) => "main".to_owned(),
     };
     let inside = |table: ObjectName| table.name_within(&schema).map(str::to_owned).map(|name| (table, name));
-    let all: Vec<(ObjectName, String)> = db.tables().await?.into_iter().filter_map(inside).collect();
+    let tables = db.tables().await?.into_iter().filter_map(inside).collect();
+    Ok((schema, tables))
+}
+
+/// `table` is quoted.
+pub async fn has_rows(db: &mut dyn Connection, table: &str) -> dpf_db::Result<bool> {
+    db.one(&format!("select case when exists (select 1 from {table}) then 1 else 0 end"), &[]).await
+}
+
+/// The tables of `schema` that the names or patterns pick, in name order.
+/// One that picks nothing is an error: a table that has vanished must not pass unnoticed.
+pub async fn matching(db: &mut dyn Connection, schema: Option<&str>, patterns: &[String]) -> Result<Vec<(ObjectName, String)>, StepError> {
+    let (schema, all) = in_schema(db, schema).await?;
     let mut is_picked = vec![false; all.len()];
     for pattern in patterns {
         // Only * and ? are special; brackets and braces are ordinary in a table's name.

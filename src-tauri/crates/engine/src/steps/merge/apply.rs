@@ -109,8 +109,8 @@ impl Merge {
     }
 
     /// What `run` executes, for people to read.
-    pub fn script(&self) -> String {
-        let (name, collect) = self.incoming.collect_changes("dpf_changes");
+    pub fn script(&self, number: usize) -> String {
+        let (name, collect) = self.incoming.collect_changes(&format!("dpf_changes_{number}"));
         let changes = self.incoming.reading(name);
         let audit = if self.has_side_effects { self.incoming.audit() } else { changes.audit() };
         let parts = [

@@ -3,29 +3,35 @@
 pub mod apply;
 mod bounds;
 pub mod plan;
+pub mod stage;
 pub mod statements;
 
 use apply::Merge;
-use chrono::{Local, NaiveDate};
-use dpf_db::{Connection, ErrorKind, script::RowCounts};
+use chrono::Local;
+use dpf_db::{Connection, ErrorKind, Table, script::RowCounts};
 use dpf_model::{name_key, steps::MergeStep};
 use plan::{Job, Rows};
+use stage::Stage;
 
-use super::{StepContext, StepError, tables::TableResult};
+use super::{StepContext, StepError, pull::Remote, tables::{self, TableResult}};
 use crate::{
     Status,
     saved_values::{self, NewValue, SavedValue},
 };
 
-/// A merge, and the watermark to save once it has committed.
-type Planned = (Merge, Option<(String, String)>);
+struct Planned {
+    merge: Merge,
+    /// The watermark to save once it has committed.
+    mark: Option<(String, String)>,
+    /// For a source on another connection: its stage, its table, and the rows to pull.
+    staged: Option<(Stage, Table, String)>,
+}
 
 pub(super) async fn execute(context: &mut StepContext<'_>, settings: &MergeStep) -> Result<(), StepError> {
     let mut saved = saved_values::list(&mut *context.catalog.db().await?, context.process.id).await?;
     saved.retain(|value| value.step == Some(name_key(&context.step.name)));
-    let db = context.session()?.db.as_mut();
-    let mut jobs = plan::sources(db, settings).await?;
-    let order = plan::order(db, &mut jobs).await?;
+    let mut remote = Remote::for_step(context, settings.source_connection.as_deref()).await?;
+    let (jobs, order) = jobs(context.session()?.db.as_mut(), remote.as_mut(), settings).await?;
     let deletes = settings.delete_missing || settings.window.as_ref().is_some_and(|window| window.delete_outside);
 
     let (mut has_failed, mut first_error) = (vec![false; jobs.len()], None);
@@ -34,7 +40,7 @@ pub(super) async fn execute(context: &mut StepContext<'_>, settings: &MergeStep)
         let failed_parent = unit.iter().flat_map(|index| &jobs[*index].parents).find(|parent| has_failed[**parent]);
         let outcome = match failed_parent {
             Some(parent) => Err((None, StepError::new(format!("Not tried, because its parent {} failed", jobs[*parent].target)))),
-            None => run_unit(context, settings, &unit.iter().map(|index| &jobs[*index]).collect::<Vec<_>>(), &saved).await,
+            None => run_unit(context, remote.as_mut(), settings, &unit.iter().map(|index| &jobs[*index]).collect::<Vec<_>>(), &saved).await,
         };
         for (position, index) in unit.iter().enumerate() {
             let (status, rows, error) = match &outcome {
@@ -68,37 +74,87 @@ fn units(jobs: &[Job], order: Vec<usize>, deletes: bool) -> Vec<Vec<usize>> {
     units
 }
 
-pub async fn plan_one(db: &mut dyn Connection, job: &Job, settings: &MergeStep, saved: &[SavedValue], today: NaiveDate) -> Result<Planned, StepError> {
-    let (source, target) = (db.table(&job.source).await?, db.table(&job.target).await?);
-    if source.name == target.name {
+/// For a source on another connection, this plans its stage too but does not fill it.
+async fn plan_one(
+    db: &mut dyn Connection,
+    remote: Option<&mut Remote>,
+    (job, number): (&Job, usize),
+    settings: &MergeStep,
+    saved: &[SavedValue],
+) -> Result<Planned, StepError> {
+    let (dialect, today, target) = (db.dialect(), Local::now().date_naive(), db.table(&job.target).await?);
+    // A target that someone has emptied needs everything again, whatever the watermark says.
+    let saved = if saved.is_empty() || !tables::has_rows(db, &target.name.quoted(dialect)).await? { &[] } else { saved };
+    let is_local = remote.is_none();
+    let source_db = match remote {
+        Some(remote) => remote.db().await?,
+        None => &mut *db,
+    };
+    let source = source_db.table(&job.source).await?;
+    if is_local && source.name == target.name {
         return Err(StepError::new(format!("{} cannot be merged into itself", target.name)));
     }
-    let dialect = db.dialect();
-    // A target that someone has emptied needs everything again, whatever the watermark says.
-    let any_row = format!("select 1 from {} order by (select null) {}", target.name.quoted(dialect), dialect.page(0, 1));
-    let saved = if saved.is_empty() || db.query(&any_row, &[]).await?.is_empty() { &[] } else { saved };
-    let selection = plan::select(db, &source, settings, saved, today).await?;
-    let table = source.name.quoted(dialect);
-    let rows = Rows { shape: &source, incoming: selection.rows_of(&table, true), complete: selection.rows_of(&table, false) };
-    Ok((plan::merge(db, rows, &target, settings, today).await?, selection.next_mark))
+    let selection = plan::select(source_db, &source, settings, saved, today).await?;
+    let table = source.name.quoted(source_db.dialect());
+    if is_local {
+        let rows = Rows { shape: &source, incoming: selection.rows_of(&table, true), complete: selection.rows_of(&table, false) };
+        return Ok(Planned { merge: plan::merge(db, rows, &target, settings, today).await?, mark: selection.next_mark, staged: None });
+    }
+    let mut bulk = db.bulk_target(&target).await?;
+    bulk.columns.retain(|column| source.column(&column.name).is_some());
+    let (stage, shape) = (Stage::new(dialect, &bulk, number), Stage::shape(&source, &target));
+    let rows = Rows { shape: &shape, incoming: stage.name.clone(), complete: stage.name.clone() };
+    let merge = plan::merge(db, rows, &target, settings, today).await?;
+    // Only all of the source shows what is missing from it.
+    let from = selection.rows_of(&table, !settings.delete_missing);
+    Ok(Planned { merge, mark: selection.next_mark, staged: Some((stage, source, from)) })
+}
+
+async fn jobs(db: &mut dyn Connection, remote: Option<&mut Remote>, settings: &MergeStep) -> Result<(Vec<Job>, Vec<usize>), StepError> {
+    let mut jobs = match remote {
+        Some(remote) => plan::sources(remote.db().await?, settings).await?,
+        None => plan::sources(db, settings).await?,
+    };
+    let order = plan::order(db, &mut jobs).await?;
+    Ok((jobs, order))
+}
+
+/// What a first run would execute, for people to read. It changes nothing.
+pub async fn script(db: &mut dyn Connection, mut remote: Option<&mut Remote>, settings: &MergeStep) -> Result<String, StepError> {
+    let ((jobs, order), mut parts) = (jobs(db, remote.as_deref_mut(), settings).await?, Vec::new());
+    for (number, index) in order.into_iter().enumerate() {
+        let Planned { merge, staged, .. } = plan_one(db, remote.as_deref_mut(), (&jobs[index], number), settings, &[]).await?;
+        parts.push(format!("-- {} into {}", merge.source_name, merge.target_name).replace(['\r', '\n'], " ") + "\n");
+        parts.extend(staged.map(|(stage, ..)| format!("-- The source's rows are loaded into this.\n{};\n", stage.create)));
+        parts.push(merge.script(number));
+    }
+    Ok(parts.join("\n"))
 }
 
 /// An error comes with the position of the table that caused it.
 async fn run_unit(
     context: &mut StepContext<'_>,
+    mut remote: Option<&mut Remote>,
     settings: &MergeStep,
     jobs: &[&Job],
     saved: &[SavedValue],
 ) -> Result<Vec<RowCounts>, (Option<usize>, StepError)> {
     let (say, step) = (context.say.clone(), context.step.name.clone());
     let session = context.session().map_err(|error| (Some(0), error))?;
-    let (today, mut position, mut marks) = (Local::now().date_naive(), 0, Vec::new());
+    let (mut position, mut marks, mut stages) = (0, Vec::new(), Vec::new());
     let working = async {
         session.begin_unit().await?;
         let mut merges = Vec::new();
         for (index, job) in jobs.iter().enumerate() {
             position = index;
-            let (merge, mark) = plan_one(session.db.as_mut(), job, settings, saved, today).await?;
+            let db = session.db.as_mut();
+            let Planned { merge, mark, staged } = plan_one(db, remote.as_deref_mut(), (job, index), settings, saved).await?;
+            if let (Some((stage, source, from)), Some(remote)) = (staged, remote.as_deref_mut()) {
+                db.batch(&stage.create).await?;
+                remote.pull(&source, &from, db, &stage.bulk).await?;
+                stage.filled(db).await?;
+                stages.push(stage.name);
+            }
             if !merge.incoming.left_out.is_empty() {
                 say(format!("{} has no column for {}, so that is left out.", merge.target_name, merge.incoming.left_out.join(", ")));
             }
@@ -106,6 +162,9 @@ async fn run_unit(
             marks.extend(mark);
         }
         let counts = run_together(session.db.as_mut(), &merges, &mut position).await?;
+        for stage in &stages {
+            session.db.batch(&format!("drop table {stage}")).await?;
+        }
         session.commit_unit().await?;
         Ok::<_, StepError>(counts)
     };

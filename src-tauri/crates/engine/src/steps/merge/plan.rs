@@ -1,7 +1,7 @@
 //! From a step's settings and the databases' own descriptions to the merges to run, parents before children.
 
 use chrono::NaiveDate;
-use dpf_db::{Connection, Dialect, ObjectName, Table, Value, script::Collect};
+use dpf_db::{Connection, ObjectName, Table, Value, script::Collect};
 use dpf_model::{name_key, steps::MergeStep};
 
 use super::{
@@ -125,8 +125,8 @@ pub struct Rows<'a> {
 }
 
 pub async fn merge(db: &mut dyn Connection, rows: Rows<'_>, target: &Table, settings: &MergeStep, today: NaiveDate) -> Result<Merge, StepError> {
-    let dialect: Dialect = db.dialect();
-    let incoming = Statements::new(dialect, rows.incoming, rows.shape, target, &settings.keys)?;
+    let dialect = db.dialect();
+    let incoming = Statements::new(dialect, rows.incoming, rows.shape, target, &settings.keys)?.with_collations(&db.collations(&target.name).await?);
     let (mut within, mut expired) = (None, None);
     if let Some((window, period)) = settings.window.as_ref().zip(bounds::period(settings.window.as_ref(), today))
         && (settings.delete_missing || window.delete_outside)

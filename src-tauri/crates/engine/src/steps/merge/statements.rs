@@ -10,6 +10,8 @@ struct Pair {
     source: Column,
     target: Column,
     is_key: bool,
+    /// The target's, on SQL Server, where keys of two collations cannot be compared until one is chosen.
+    collation: Option<String>,
 }
 
 /// How one source maps to one target. The source is always `s`, the target `t`, and the changed rows `c`.
@@ -65,7 +67,7 @@ impl Statements {
         }
         let is_key = |column: &Column| key_columns.iter().any(|key| std::ptr::eq(*key, column));
         let pairs = target.columns.iter().filter_map(|column| {
-            let pair = Pair { source: shape.column(&column.name)?.clone(), target: column.clone(), is_key: is_key(column) };
+            let pair = Pair { source: shape.column(&column.name)?.clone(), target: column.clone(), is_key: is_key(column), collation: None };
             // The target makes these itself. A key must still be matched, and an identity key inserted.
             (pair.is_key || !(column.identity || column.computed)).then_some(pair)
         });
@@ -79,6 +81,14 @@ impl Statements {
             has_unique_keys: !own_key.is_empty() && own_key.into_iter().all(is_key),
             left_out: left_out.map(|column| column.name.clone()).collect(),
         })
+    }
+
+    #[must_use]
+    pub fn with_collations(mut self, collations: &[(String, String)]) -> Self {
+        for pair in self.pairs.iter_mut().filter(|pair| family(&pair.target.type_name) == Family::Text) {
+            pair.collation = collations.iter().find(|(name, _)| *name == pair.target.name).map(|(_, collation)| collation.clone());
+        }
+        self
     }
 
     /// The same merge, reading a copy of the source.
@@ -102,6 +112,7 @@ impl Statements {
         let wide = match (self.dialect, family(to)) {
             // Its 300ths of a second never equal a datetime2's milliseconds.
             (Dialect::Mssql, Family::Time) if from == "datetime" && to.starts_with("datetime2") => "datetime2(3)",
+            (Dialect::Mssql, _) if from == "timestamp" => "binary(8)",
             _ if is_alike || self.dialect == Dialect::Sqlite => return (value, from.clone()),
             (Dialect::Mssql, Family::Text) => "nvarchar(max)",
             (Dialect::Mssql, Family::Number) if to.starts_with("decimal") || to.starts_with("numeric") => "decimal(38,14)",
@@ -116,7 +127,11 @@ impl Statements {
     }
 
     fn same_key(&self) -> String {
-        self.list(" and ", |pair| pair.is_key, |pair| format!("{} = {}", self.in_target(pair), self.in_source(pair).0))
+        let equals = |pair: &Pair| {
+            let collation = pair.collation.as_ref().map(|name| format!(" collate {name}")).unwrap_or_default();
+            format!("{} = {}{collation}", self.in_target(pair), self.in_source(pair).0)
+        };
+        self.list(" and ", |pair| pair.is_key, equals)
     }
 
     /// A text key is compared too: where the target ignores letter case, it matches and still differs.
