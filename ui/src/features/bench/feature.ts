@@ -1,0 +1,19 @@
+import { IconFlask } from "@tabler/icons-react";
+import { lazy } from "react";
+import { call } from "@/api";
+import type { Feature } from "@/app/feature";
+import { links } from "@/app/location";
+import { caseLink, casesIn } from "./cases";
+
+export const feature: Feature = {
+  routes: [{ path: "/bench", component: lazy(() => import("./BenchPage")) }],
+  nav: [{ section: "Build", order: 20, label: "Test bench", icon: IconFlask, to: "/bench" }],
+  actions: [
+    { label: "Try a step", icon: IconFlask, target: links.bench() },
+    { label: "Run the test cases", icon: IconFlask, target: { to: "/bench", search: { view: "cases" } } },
+  ],
+  search: async (text) =>
+    casesIn(await call("list_definitions", "test"))
+      .filter(({ value }) => value.name.toLowerCase().includes(text.toLowerCase()))
+      .map(({ value }) => ({ label: value.name, hint: "Test case", icon: IconFlask, target: caseLink(value) })),
+};
