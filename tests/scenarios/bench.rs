@@ -33,6 +33,7 @@ fn a_try_shows_results_and_changes_and_keeps_nothing(w: &World) {
             (&json!("success"), &json!(true), &json!(4))
         );
         assert_eq!(tried["results"][0]["rows"], json!([["5"], ["6"]]));
+        assert_eq!(tried["mail"][0]["reach"]["people"][0]["address"], "oncall@example.com");
         let changes = &tried["changes"][0];
         assert_eq!(changes["inserted"], json!({ "count": 1, "rows": [["6", "new"]] }));
         assert_eq!(changes["updated"]["rows"], json!([["1", "a", "1", "A"], ["5", "e", "5", "e "]]));

@@ -47,6 +47,7 @@ fn the_demo_really_runs(w: &World) {
     w.dpf(&["init", "--demo"]).ok();
     assert_eq!(w.run(&["nightly"], 0)["status"], "warning");
     assert_eq!(w.run(&["exchange_rates", "--set", "rate=1.08"], 0)["status"], "success");
+    assert_eq!(w.run(&["till_mart"], 0)["steps"][4]["status"], "success");
     assert_contains(w.dpf(&["test", "--all"]).ok().stdout, "3 passed");
     let history = w.dpf(&["history", "raw_load", "--json"]).json();
     assert_eq!((&history[0]["origin"], &history[49]["origin"]), (&json!("process"), &json!("sample")));

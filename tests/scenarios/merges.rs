@@ -46,7 +46,9 @@ fn g1_g2_a_repeated_or_null_key_is_refused_by_name(w: &World) {
 
 fn g3_only_rows_that_differ_are_updated(w: &World) {
     two_tables(w, &format!("v varchar(9) {}", w.pick("collate nocase", "", "")));
-    w.dw.run("insert into t values (1, null), (2, 'x'), (3, null); insert into s values (1, 'y'), (2, null), (3, null)");
+    w.dw.run(
+        "insert into t values (1, null), (2, 'x'), (3, null); insert into s values (1, 'y'), (2, null), (3, null)",
+    );
     merge(w, "");
     assert_eq!([counts(w), counts(w)], [[0, 2, 0], [0, 0, 0]]);
     w.dw.run("update s set v = 'Y' where id = 1");
@@ -81,7 +83,9 @@ fn g5_identity_computed_and_all_key_tables_work(w: &World) {
     }
     assert_eq!(w.dw.rows("select id, twice - 2 * n from t"), ["40|0"]);
 
-    w.dw.run("drop table s; drop table t; create table s (a int, b int); create table t (a int, b int, primary key (a, b))");
+    w.dw.run(
+        "drop table s; drop table t; create table s (a int, b int); create table t (a int, b int, primary key (a, b))",
+    );
     w.dw.run("insert into s values (1, 1), (1, 2); insert into t values (1, 2), (2, 2)");
     merge(w, "delete_missing = true");
     assert_eq!([counts(w), counts(w)], [[1, 0, 1], [0, 0, 0]]);
@@ -89,7 +93,11 @@ fn g5_identity_computed_and_all_key_tables_work(w: &World) {
 
 fn g6_a_watermark_overlaps_and_moves_only_on_success(w: &World) {
     two_tables(w, &format!("changed {}, n int check (n > 0)", w.pick("text", "timestamp", "datetime")));
-    w.dw.run("drop table s; create table s (id int, changed DT, n int)".replace("DT", w.pick("text", "timestamp", "datetime")).as_str());
+    w.dw.run(
+        "drop table s; create table s (id int, changed DT, n int)"
+            .replace("DT", w.pick("text", "timestamp", "datetime"))
+            .as_str(),
+    );
     let add = |id: u32, changed: &str, n: u32| w.dw.run(&format!("insert into s values ({id}, {changed}, {n})"));
     let mark = || w.dpf(&["values", "list", "p", "--json"]).json()[0]["value"].as_str().unwrap().replace('T', " ");
     merge(w, "watermark = 'changed'");
@@ -145,20 +153,31 @@ fn the_audit_undoes_a_merge_that_lost_something(w: &World) {
 }
 
 fn a_group_goes_parents_first_and_one_failure_spares_the_rest(w: &World) {
-    let run = |sql: &str| w.dw.run(&if w.dialect == Sqlite { sql.replace("stage.", "stage_").replace("mart.", "mart_") } else { sql.to_owned() });
+    let run = |sql: &str| {
+        w.dw.run(&if w.dialect == Sqlite {
+            sql.replace("stage.", "stage_").replace("mart.", "mart_")
+        } else {
+            sql.to_owned()
+        })
+    };
     if w.dialect != Sqlite {
         ["stage", "mart"].iter().for_each(|schema| run(&format!("create schema {schema}")));
     }
     run("create table mart.z_order (id int primary key); create table mart.a_line (id int primary key, parent int references mart.z_order (id));
          create table mart.other (id int primary key); create table stage.z_order (id int); create table stage.a_line (id int, parent int);
          create table stage.other (id int); create table stage.unpicked (id int)");
-    run("insert into stage.z_order values (1), (2); insert into stage.a_line values (10, 1), (20, 2); insert into stage.other values (5), (5)");
+    run(
+        "insert into stage.z_order values (1), (2); insert into stage.a_line values (10, 1), (20, 2); insert into stage.other values (5), (5)",
+    );
     let group = "source_schema = 'stage'\nschema = 'mart'\ntables = ['?_*', 'OTHER']\n";
     w.apply(&(process("p", "") + &step("m", "merge", group)));
     let step_result = w.run(&["p"], 1)["steps"][0].clone();
     assert_contains(&step_result["error"]["message"], "1 of 3 tables were not loaded\\nmart.other: ");
     assert_eq!(step_result["rows"]["inserted"], 4);
-    assert_eq!(w.catalog.rows("select Table_Name, Outcome from ProcessLog_Table order by ProcessLog_Table_ID"), ["mart.other|failed", "mart.z_order|success", "mart.a_line|success"]);
+    assert_eq!(
+        w.catalog.rows("select Table_Name, Outcome from ProcessLog_Table order by ProcessLog_Table_ID"),
+        ["mart.other|failed", "mart.z_order|success", "mart.a_line|success"]
+    );
 
     run("delete from stage.other; delete from stage.z_order where id = 2; delete from stage.a_line where id = 20");
     w.apply(&(process("p", "") + &step("m", "merge", &format!("{group}delete_missing = true"))));
@@ -176,7 +195,9 @@ fn random_merges_match_a_simple_model(w: &World) {
         let [source, before] = ["s", "t"].map(|table| {
             let row = |_| ((random.u8(..4), random.u8(..3)), (WORDS[random.usize(..6)], NUMBERS[random.usize(..4)]));
             let rows: BTreeMap<_, _> = (0..seed % 14).map(row).collect();
-            let inserts = rows.iter().map(|((a, b), (word, n))| format!("; insert into {table} (a, b, word, n) values ({a}, {b}, {word}, {n})"));
+            let inserts = rows.iter().map(|((a, b), (word, n))| {
+                format!("; insert into {table} (a, b, word, n) values ({a}, {b}, {word}, {n})")
+            });
             w.dw.run(&format!("delete from {table}{}", inserts.collect::<String>()));
             rows
         });
@@ -190,7 +211,9 @@ fn random_merges_match_a_simple_model(w: &World) {
             before.keys().filter(|key| !after.contains_key(key)).count(),
         ];
         assert_eq!(counts(w).map(|count| usize::try_from(count).unwrap()), expected, "seed {seed}");
-        let rows = after.iter().map(|((a, b), (word, n))| format!("{a}|{b}|{word}|{n}").replace('\'', "").replace("null", "NULL"));
+        let rows = after
+            .iter()
+            .map(|((a, b), (word, n))| format!("{a}|{b}|{word}|{n}").replace('\'', "").replace("null", "NULL"));
         assert_eq!(w.dw.rows("select a, b, word, n from t order by a, b"), rows.collect::<Vec<_>>(), "seed {seed}");
     }
 }

@@ -11,7 +11,9 @@ scenarios! {
 }
 
 fn mirror(w: &World, settings: &str) {
-    w.apply(&(process("p", "") + &step("m", "mirror", &format!("source_connection = 'erp'\nschema = 'stage'\n{settings}"))));
+    w.apply(
+        &(process("p", "") + &step("m", "mirror", &format!("source_connection = 'erp'\nschema = 'stage'\n{settings}"))),
+    );
 }
 
 fn copy_of(w: &World, table: &str) -> String {
@@ -30,7 +32,11 @@ fn samples(dialect: Dialect) -> Vec<(&'static str, &'static str, &'static str)> 
         ("varchar(9)", "'00742 '", "00742 "),
     ];
     samples.extend(match dialect {
-        Sqlite => vec![("text", "'é😀\"\\'", "é😀\"\\"), ("blob", "x'00FF'", "0x00FF"), ("datetime", "'2027-01-02 03:04:05.678'", "2027-01-02 03:04:05.678")],
+        Sqlite => vec![
+            ("text", "'é😀\"\\'", "é😀\"\\"),
+            ("blob", "x'00FF'", "0x00FF"),
+            ("datetime", "'2027-01-02 03:04:05.678'", "2027-01-02 03:04:05.678"),
+        ],
         Postgres => vec![
             ("varchar(2)", "'😀😀'", "😀😀"),
             ("bytea", "'\\x00ff'", "0x00FF"),
@@ -57,7 +63,8 @@ fn samples(dialect: Dialect) -> Vec<(&'static str, &'static str, &'static str)> 
 
 fn every_common_type_survives_the_trip_from_each_database(w: &World) {
     for from in ALL.iter().filter(|dialect| is_available(**dialect)) {
-        let (erp, samples, table) = (w.add_connection("erp", *from), samples(*from), format!("from_{from:?}").to_lowercase());
+        let (erp, samples, table) =
+            (w.add_connection("erp", *from), samples(*from), format!("from_{from:?}").to_lowercase());
         let columns = samples.iter().enumerate().map(|(index, (type_name, ..))| format!(", c{index} {type_name}"));
         let values: String = samples.iter().map(|(_, literal, _)| format!(", {literal}")).collect();
         let flag = if *from == Mssql { "bit" } else { "boolean" };
@@ -69,13 +76,20 @@ fn every_common_type_survives_the_trip_from_each_database(w: &World) {
             assert_eq!(w.run(&["p"], 0)["status"], "success", "from {from}");
         }
         for (index, (type_name, _, expected)) in samples.iter().enumerate() {
-            let column = if *type_name == "money" && w.dialect == Mssql { format!("cast(c{index} as decimal(19,4))") } else { format!("c{index}") };
+            let column = if *type_name == "money" && w.dialect == Mssql {
+                format!("cast(c{index} as decimal(19,4))")
+            } else {
+                format!("c{index}")
+            };
             let cells = w.dw.rows(&format!("select {column} from {} order by id", copy_of(w, &table)));
             let is_rescaled = *type_name == "decimal(9,2)" && cells[0].trim_end_matches('0') == *expected;
             assert!((cells[0] == *expected || is_rescaled) && cells[1] == "NULL", "{type_name} from {from}: {cells:?}");
         }
         assert_eq!(w.dw.value(&format!("select id from {} where flag = '1'", copy_of(w, &table))), "1");
-        assert!(w.dw.try_run(&format!("insert into {} (id) values (1)", copy_of(w, &table))).is_err(), "the key is copied");
+        assert!(
+            w.dw.try_run(&format!("insert into {} (id) values (1)", copy_of(w, &table))).is_err(),
+            "the key is copied"
+        );
     }
 }
 
@@ -88,7 +102,11 @@ fn a_failed_or_empty_pull_leaves_the_old_rows(w: &World) {
     erp.run("with recursive s (i) as (select 2 union all select i + 1 from s where i < 20000) insert into order_a select i from s");
     erp.run("insert into order_a values ('oops'); update order_b set n = 2");
     assert_contains(&w.run(&["p"], 1)["steps"][0]["error"]["message"], "Row 20001, column n: `oops`");
-    let both = format!("select (select sum(n) from {}), (select sum(n) from {})", copy_of(w, "order_a"), copy_of(w, "order_b"));
+    let both = format!(
+        "select (select sum(n) from {}), (select sum(n) from {})",
+        copy_of(w, "order_a"),
+        copy_of(w, "order_b")
+    );
     assert_eq!(w.dw.value(&both), "1|2");
 
     erp.run("delete from order_a; update order_b set n = 3");
@@ -102,7 +120,11 @@ fn a_failed_or_empty_pull_leaves_the_old_rows(w: &World) {
 
 fn new_columns_are_added_and_lost_ones_reported(w: &World) {
     let erp = w.add_connection("erp", w.dialect);
-    let remake = |columns: &str, row: &str| erp.run(&format!("drop table if exists t; create table t (id int primary key, {columns}); insert into t values (1, {row})"));
+    let remake = |columns: &str, row: &str| {
+        erp.run(&format!(
+            "drop table if exists t; create table t (id int primary key, {columns}); insert into t values (1, {row})"
+        ))
+    };
     remake("word varchar(4), old int", "'abcd', 5");
     mirror(w, "tables = ['t']");
     w.run(&["p"], 0);
@@ -125,14 +147,24 @@ fn a_merge_stages_a_source_on_another_connection(w: &World) {
     erp.run("insert into s values ('a', 1, 'x', 0), ('b', 5000, 'y', 0)");
     w.dw.run("create table t (code varchar(9) primary key, version int, word varchar(4))");
     let merge = |settings: &str| {
-        w.apply(&(process("p", "") + &step("m", "merge", &format!("source_connection = 'erp'\nsource = 's'\ntable = 't'\nwatermark = 'version'\n{settings}"))));
+        w.apply(
+            &(process("p", "")
+                + &step(
+                    "m",
+                    "merge",
+                    &format!("source_connection = 'erp'\nsource = 's'\ntable = 't'\nwatermark = 'version'\n{settings}"),
+                )),
+        );
     };
     merge("");
     assert_contains(&w.run(&["p"], 0)["steps"][0]["messages"], "no column for extra");
     erp.run("update s set word = 'too long', version = 5001 where code = 'b'");
     assert_contains(&w.run(&["p"], 1)["steps"][0]["error"]["message"], "`too long` has 8");
     erp.run("update s set word = 'Y' where code = 'b'");
-    assert_eq!(w.run(&["p"], 0)["steps"][0]["rows"], json!({ "read": 1, "inserted": 0, "updated": 1, "deleted": 0, "rejected": 0 }));
+    assert_eq!(
+        w.run(&["p"], 0)["steps"][0]["rows"],
+        json!({ "read": 1, "inserted": 0, "updated": 1, "deleted": 0, "rejected": 0 })
+    );
     w.dw.run("insert into t values ('gone', 1, 'z')");
     merge("delete_missing = true");
     w.run(&["p"], 0);
@@ -142,7 +174,9 @@ fn a_merge_stages_a_source_on_another_connection(w: &World) {
 fn a_file_can_be_merged(w: &World) {
     w.dw.run("create table t (id int primary key, word varchar(9), kept int default 9); insert into t values (1, 'a', 1), (2, 'b', 2)");
     let load = |name: &str, text: &str, settings: &str, code| {
-        let file = format!("pattern = 'inbox/*.csv'\narchive = 'done'\nsettle = '0s'\ntable = 't'\nmode = 'merge'\n{settings}");
+        let file = format!(
+            "pattern = 'inbox/*.csv'\narchive = 'done'\nsettle = '0s'\ntable = 't'\nmode = 'merge'\n{settings}"
+        );
         w.apply(&(process("p", "") + &step("f", "file", &file)));
         let path = w.write(&format!("inbox/{name}.csv"), text);
         let step = w.run(&["p"], code)["steps"][0].clone();
@@ -159,13 +193,15 @@ fn a_file_can_be_merged(w: &World) {
 
 fn generated(w: &World, kind: &str, settings: &str) -> String {
     w.apply(&(process("p", "") + &step("m", kind, settings)));
-    let step = w.call("get_definition", json!({ "kind": "process", "name": "p" }))["definition"]["value"]["step"][0].clone();
+    let step =
+        w.call("get_definition", json!({ "kind": "process", "name": "p" }))["definition"]["value"]["step"][0].clone();
     w.call("generated_sql", json!({ "connection": "dw", "step": step })).as_str().unwrap().to_owned()
 }
 
 fn the_generated_sql_and_a_drafted_view_really_run(w: &World) {
     w.dw.run("create table raw (ID int, other int); insert into raw values (1, 0); create table t (id int primary key, word varchar(9))");
-    let view = w.call("draft_staging_view", json!({ "connection": "dw", "table": "t", "from": "raw", "view": "shaped" }));
+    let view =
+        w.call("draft_staging_view", json!({ "connection": "dw", "table": "t", "from": "raw", "view": "shaped" }));
     w.dw.run(view.as_str().unwrap());
     let script = generated(w, "merge", "source = 'shaped'\ntable = 't'\ndelete_missing = true");
     assert_eq!(w.dw.value("select count(*) from t"), "0");
@@ -177,7 +213,8 @@ fn the_generated_sql_and_a_drafted_view_really_run(w: &World) {
 }
 
 fn a_linked_server_is_read_through_openquery(w: &World) {
-    let settings = "linked_server = 'ERP ]1'\nsource_schema = 'PUB'\ntables = ['orders', \"it's odd\"]\nschema = 'stage'";
+    let settings =
+        "linked_server = 'ERP ]1'\nsource_schema = 'PUB'\ntables = ['orders', \"it's odd\"]\nschema = 'stage'";
     let script = generated(w, "mirror", settings);
     assert_contains(&script, r#"openquery("ERP ]1", 'select * from PUB."it''s odd"')"#);
     keep_tsql("linked_server", &script);

@@ -33,7 +33,10 @@ const merge = {
     const dw = await bench.createDatabase();
     await dw.query(`create table source ${COLUMNS}; create table target ${COLUMNS}`);
     await dw.query(`insert into source ${FILL}; insert into target table source`);
-    const catalog = await bench.createCatalog("sqlite", definitions(dw.url, `kind = "merge"\nsource = "source"\ntable = "target"`));
+    const catalog = await bench.createCatalog(
+      "sqlite",
+      definitions(dw.url, `kind = "merge"\nsource = "source"\ntable = "target"`),
+    );
     async function reset() {
       await dw.query("update source set quantity = quantity + 1 where id % 100 = 0");
       await dw.query("vacuum analyze source, target");
@@ -64,7 +67,9 @@ const mirror = {
     const verify = async () => assert.equal(await dw.query(digest("orders")), expected);
     /** @param {string[]} command */
     const quoted = (command) => command.map((word) => `'${word}'`).join(" ");
-    const pipe = [erp.psql("--command", "copy orders to stdout"), dw.psql("--command", "copy orders from stdin")].map(quoted);
+    const pipe = [erp.psql("--command", "copy orders to stdout"), dw.psql("--command", "copy orders from stdin")].map(
+      quoted,
+    );
     return {
       ours: { label: "dpf", reset, command: catalog.command("run", "load"), verify },
       baseline: { label: "COPY | COPY", reset, command: ["sh", "-c", pipe.join(" | ")], verify },

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::{
     CallArgument, DbError, Dialect, ErrorKind, FromRow, ObjectName, Param, Procedure, ProcedureCall, Result, Row,
     Table, Target, Value,
-    bulk::Bulk,
+    bulk::{Bulk, Relay},
     mssql, postgres, rows_as,
     script::{RowSink, ScriptOutcome},
     sqlite,
@@ -21,7 +21,7 @@ pub type OnMessage = Arc<dyn Fn(String) + Send + Sync>;
 
 /// A future that is dropped halfway leaves its connection unusable: drop that too, or `abort` it.
 #[async_trait]
-pub trait Connection: Scripts + Sandbox + Sessions + Introspection + Bulk + Send {
+pub trait Connection: Scripts + Sandbox + Sessions + Introspection + Bulk + Relay + Send {
     fn dialect(&self) -> Dialect;
 
     /// One statement of our own, with `?` for each argument.

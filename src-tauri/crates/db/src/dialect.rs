@@ -110,10 +110,14 @@ impl Dialect {
             Self::Sqlite => format!("{a} is not {b}"),
             Self::Mssql => {
                 // SQL Server ignores trailing spaces under every collation. In a char(n) they mean nothing.
-                let keeps_spaces = [left.1, right.1].iter().all(|name| name.contains("varchar") || name.ends_with("text"));
+                let keeps_spaces =
+                    [left.1, right.1].iter().all(|name| name.contains("varchar") || name.ends_with("text"));
                 let (left, right) = (left.0, right.0);
-                let lengths = if keeps_spaces { format!(" or len({a} + N'.') <> len({b} + N'.')") } else { String::new() };
-                format!("({a} <> {b}{lengths} or ({left} is null and {right} is not null) or ({left} is not null and {right} is null))")
+                let lengths =
+                    if keeps_spaces { format!(" or len({a} + N'.') <> len({b} + N'.')") } else { String::new() };
+                format!(
+                    "({a} <> {b}{lengths} or ({left} is null and {right} is not null) or ({left} is not null and {right} is null))"
+                )
             }
         }
     }

@@ -23,12 +23,16 @@ export default function BenchPage(): ReactNode {
         { value: "try", label: "Try a step" },
         { value: "cases", label: `Test cases (${cases.length})` },
       ]}
-      onChange={(next) => navigate({ to: ".", search: (old: object) => ({ ...old, view: next === "cases" ? next : undefined }) })}
+      onChange={(next) =>
+        navigate({ to: ".", search: (old: object) => ({ ...old, view: next === "cases" ? next : undefined }) })
+      }
     />
   );
   return (
     <Page title="Test bench" meta={views}>
-      <Loaded query={stored}>{() => (view === "cases" ? <CaseList cases={cases} /> : <ChosenProcess cases={cases} />)}</Loaded>
+      <Loaded query={stored}>
+        {() => (view === "cases" ? <CaseList cases={cases} /> : <ChosenProcess cases={cases} />)}
+      </Loaded>
     </Page>
   );
 }
@@ -47,7 +51,11 @@ function ChosenProcess({ cases }: { cases: SavedCase[] }): ReactNode {
 
 function NoSteps(): ReactNode {
   return (
-    <EmptyState icon={IconFlask} title="No step to try yet" action={<LinkButton target={links.processes()}>Go to processes</LinkButton>}>
+    <EmptyState
+      icon={IconFlask}
+      title="No step to try yet"
+      action={<LinkButton target={links.processes()}>Go to processes</LinkButton>}
+    >
       Add a step to a process, then try it here against real data. Nothing is kept.
     </EmptyState>
   );
@@ -84,5 +92,7 @@ function ChosenStep({ stored, names, cases }: { stored: Stored; names: string[];
       />
     </>
   );
-  return <Workbench key={`${process.name}\n${step.name}`} process={process} step={step} opened={opened} pickers={pickers} />;
+  return (
+    <Workbench key={`${process.name}\n${step.name}`} process={process} step={step} opened={opened} pickers={pickers} />
+  );
 }

@@ -69,12 +69,18 @@ export function CaseList({ cases }: { cases: SavedCase[] }): ReactNode {
   const [search, setSearch] = useState("");
   const { results, running, run, stop } = useCaseRunner();
   const remove = useAction("delete_definition");
-  const rows = cases.map(({ value }) => value).filter((one) => `${one.name} ${one.process} ${one.step}`.toLowerCase().includes(search.toLowerCase()));
+  const rows = cases
+    .map(({ value }) => value)
+    .filter((one) => `${one.name} ${one.process} ${one.step}`.toLowerCase().includes(search.toLowerCase()));
   const runAll = (): Promise<void> => run(rows.map(({ name }) => name));
   useShortcut("mod+Enter", runAll);
   if (cases.length === 0) {
     return (
-      <EmptyState icon={IconFlask} title="No test cases yet" action={<LinkButton target={links.bench()}>Try a step</LinkButton>}>
+      <EmptyState
+        icon={IconFlask}
+        title="No test cases yet"
+        action={<LinkButton target={links.bench()}>Try a step</LinkButton>}
+      >
         Try a step, then save it as a test case. Your CI can run the cases with dpf test --all.
       </EmptyState>
     );
@@ -96,14 +102,25 @@ export function CaseList({ cases }: { cases: SavedCase[] }): ReactNode {
     { id: "name", header: "Test case", cell: (one) => <TextLink target={caseLink(one)}>{one.name}</TextLink> },
     { id: "process", header: "Process", width: 170, cell: ({ process }) => process },
     { id: "step", header: "Step", width: 150, cell: ({ step }) => step },
-    { id: "took", header: "Took", width: 90, align: "right", cell: ({ name }) => formatDuration(results.get(name)?.milliseconds) },
+    {
+      id: "took",
+      header: "Took",
+      width: 90,
+      align: "right",
+      cell: ({ name }) => formatDuration(results.get(name)?.milliseconds),
+    },
     {
       id: "actions",
       header: "Actions",
       width: 90,
       cell: ({ name }) => (
         <Group gap={2} wrap="nowrap">
-          <IconButton icon={IconPlayerPlay} label={`Run ${name}`} disabled={running !== null} onClick={() => run([name])} />
+          <IconButton
+            icon={IconPlayerPlay}
+            label={`Run ${name}`}
+            disabled={running !== null}
+            onClick={() => run([name])}
+          />
           <IconButton icon={IconTrash} label={`Delete ${name}`} onClick={() => askToDelete(name)} />
         </Group>
       ),

@@ -63,7 +63,9 @@ export function SaveCaseDialog({ trial, tried, opened, saveStep, onClose }: Save
           {seen.error !== null && <Checkbox label={`Error ${seen.error}`} {...draft.flag("error")} />}
           {rows && <Checkbox label={`Rows: ${rows}`} {...draft.flag("rows")} />}
           {outputs && <Checkbox label={`Outputs: ${outputs}`} {...draft.flag("outputs")} />}
-          {isWhole && <Checkbox label={`The query's ${formatCount(seen.returns.length, "row")}`} {...draft.flag("returns")} />}
+          {isWhole && (
+            <Checkbox label={`The query's ${formatCount(seen.returns.length, "row")}`} {...draft.flag("returns")} />
+          )}
         </Stack>
       </Input.Wrapper>
       {saveStep && <Notice>Your edit of the step is saved too, since a case runs the saved step.</Notice>}

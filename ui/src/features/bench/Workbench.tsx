@@ -28,18 +28,24 @@ async function saveStep(name: string, step: Step, base: Step): Promise<void> {
   const process = processIn(latest);
   const index = process.step.findIndex((one) => isSame(one, base));
   if (index < 0) {
-    const message = "Someone else has changed this step since you opened it. Copy your edit, then discard it to see theirs.";
+    const message =
+      "Someone else has changed this step since you opened it. Copy your edit, then discard it to see theirs.";
     throw { kind: "conflict", message, problems: [] } satisfies ApiError;
   }
   await saveProcess({ ...process, step: process.step.with(index, step) }, { name, version: latest.version });
 }
 
 export function Workbench({ process, step, opened, pickers }: WorkbenchProps): ReactNode {
-  const draft = useDraft({ saved: step, survives: ["case"], onSave: (value, base) => saveStep(process.name, value, base) });
+  const draft = useDraft({
+    saved: step,
+    survives: ["case"],
+    onSave: (value, base) => saveStep(process.name, value, base),
+  });
   const place = [process.name, step.name, opened?.value.name, opened?.version].join("\n");
   const [, showInputs] = useState<Inputs>();
   const inputs = remembered.get(place) ?? opened?.value ?? NO_INPUTS;
-  const setInputs = (changed: Partial<Inputs>): void => showInputs(remembered.set(place, { ...inputs, ...changed }).get(place));
+  const setInputs = (changed: Partial<Inputs>): void =>
+    showInputs(remembered.set(place, { ...inputs, ...changed }).get(place));
   const [tab, setTab] = useState("step");
   const [isSavingCase, setSavingCase] = useState(false);
   const trial = useTrial();
@@ -49,7 +55,10 @@ export function Workbench({ process, step, opened, pickers }: WorkbenchProps): R
   function start(commit: boolean): void {
     const set = Object.fromEntries(Object.entries(inputs.parameters).map(([name, value]) => [name, String(value)]));
     const { setup, watch, query } = inputs;
-    void trial.start({ process: process.name, step: draft.value, set, setup, watch, query, commit }, opened?.value ?? null);
+    void trial.start(
+      { process: process.name, step: draft.value, set, setup, watch, query, commit },
+      opened?.value ?? null,
+    );
   }
   async function startAndKeep(): Promise<void> {
     const message = `What ${step.name} changes stays in the database. No run is logged, and no mail is sent.`;
@@ -111,7 +120,9 @@ export function Workbench({ process, step, opened, pickers }: WorkbenchProps): R
       lineError={failure?.line ? { line: failure.line, message: failure.message } : null}
     />
   );
-  const form = <InputsForm process={process} connection={connection} inputs={inputs} onChange={setInputs} errorAt={errorAt} />;
+  const form = (
+    <InputsForm process={process} connection={connection} inputs={inputs} onChange={setInputs} errorAt={errorAt} />
+  );
   const tabs = [
     { id: "step", label: "Step", content: editor },
     { id: "inputs", label: "Parameters and set-up", count: extras || undefined, content: form },

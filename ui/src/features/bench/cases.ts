@@ -20,7 +20,8 @@ export const caseLink = ({ process, step, name }: TestCase): Target => ({
 });
 
 /** As the engine writes it: NULL is a word, and that word as text gets quotes. */
-const written = (cell: string | null): string => (cell === null ? "NULL" : /^'*NULL'*$/.test(cell) ? `'${cell}'` : cell);
+const written = (cell: string | null): string =>
+  cell === null ? "NULL" : /^'*NULL'*$/.test(cell) ? `'${cell}'` : cell;
 
 export type Expectations = Pick<TestCase, "outcome" | "error" | "rows" | "outputs" | "returns">;
 
@@ -30,7 +31,10 @@ export function observed(tried: Tried): Expectations {
   return {
     outcome: tried.status as Outcome,
     error: tried.error?.code ?? null,
-    rows: tried.status === "failed" ? {} : Object.fromEntries(counts.filter(([name]) => name !== "rejected" || tried.rows.rejected)),
+    rows:
+      tried.status === "failed"
+        ? {}
+        : Object.fromEntries(counts.filter(([name]) => name !== "rejected" || tried.rows.rejected)),
     outputs: Object.fromEntries(tried.detail.outputs.map(({ name, value }) => [name, written(value)])),
     returns: tried.query?.rows.map((row) => row.map(written)) ?? [],
   };

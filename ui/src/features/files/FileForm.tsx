@@ -1,9 +1,11 @@
 import { NumberInput, Select, SimpleGrid, Stack, Switch, TextInput } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { type ReactNode, useMemo, useState } from "react";
+import type { FileMode } from "@/api";
 import { type FileSample, useOperation } from "@/api";
 import type { StepFormProps } from "@/app/stepKinds";
 import { PathInput, Section } from "@/components";
+import { KeysInput } from "../loads/MergeForm";
 import { TablePicker } from "../processes/forms/pickers";
 import { stepFields } from "../processes/forms/stepFields";
 import { FormatFields } from "./FormatFields";
@@ -13,6 +15,7 @@ import { type FileStep, ownSettings, suggestFrom } from "./settings";
 const MODES = [
   { value: "append", label: "Add its rows" },
   { value: "replace", label: "Replace all rows" },
+  { value: "merge", label: "Be merged by key" },
 ];
 
 export default function FileForm(props: StepFormProps<FileStep>): ReactNode {
@@ -35,8 +38,20 @@ export default function FileForm(props: StepFormProps<FileStep>): ReactNode {
       />
       <SimpleGrid cols={2} spacing="sm">
         <TablePicker connection={connection} {...fields.text("table")} />
-        <Select label="Each file will" data={MODES} allowDeselect={false} {...fields.choice("mode")} />
+        <Select
+          label="Each file will"
+          data={MODES}
+          allowDeselect={false}
+          {...fields.choice("mode")}
+          onChange={(mode) => props.onChange({ ...step, mode: mode as FileMode, keys: [], delete_missing: false })}
+        />
       </SimpleGrid>
+      {step.mode === "merge" && (
+        <>
+          <KeysInput connection={connection} table={step.table} {...fields.list("keys")} />
+          <Switch label="Delete rows that the file lacks" {...fields.flag("delete_missing")} />
+        </>
+      )}
       <PathInput
         label="Archive folder"
         mode="folder"
@@ -86,7 +101,7 @@ export default function FileForm(props: StepFormProps<FileStep>): ReactNode {
             description={step.required ? "Without one the step fails" : "Without one there is no work"}
             {...fields.flag("required")}
           />
-          {step.mode === "replace" && (
+          {(step.mode === "replace" || step.delete_missing) && (
             <Switch
               label="Allow an empty file"
               description={step.allow_empty ? "It empties the table" : "It is refused, and the table is kept"}

@@ -35,7 +35,11 @@ export default function MergeForm(props: Props): ReactNode {
     <Stack gap="sm">
       <SegmentedControl aria-label="Scope" data={SCOPES} value={isGroup ? "group" : "one"} onChange={chooseScope} />
       <SimpleGrid cols={3} spacing="sm">
-        <ConnectionSelect label="Source connection" placeholder="The step's own" {...fields.choice("source_connection")} />
+        <ConnectionSelect
+          label="Source connection"
+          placeholder="The step's own"
+          {...fields.choice("source_connection")}
+        />
         {isGroup ? (
           <>
             <SchemaPicker label="Source schema" connection={from} {...fields.optionalText("source_schema")} />
@@ -55,7 +59,9 @@ export default function MergeForm(props: Props): ReactNode {
       {step.delete_missing && <Switch label="Let an empty source empty the target" {...fields.flag("allow_empty")} />}
       <Group gap="xs">
         <ShowSql connection={connection} step={step} />
-        {!isGroup && <DraftView connection={connection} table={step.table} source={step.source_connection ? null : step.source} />}
+        {!isGroup && (
+          <DraftView connection={connection} table={step.table} source={step.source_connection ? null : step.source} />
+        )}
       </Group>
     </Stack>
   );
@@ -75,16 +81,27 @@ export function KeysInput({ connection, table, ...input }: KeysInputProps): Reac
   const columns = useOperation("describe_table", named, { live: false }).data?.columns ?? [];
   const own = columns.filter(({ key_position }) => key_position !== null).map(({ name }) => name);
   const standard = own.length > 0 ? `The primary key: ${own.join(", ")}` : "The target's primary key";
-  return <TagsInput label="Match rows by" placeholder={input.value.length === 0 ? standard : undefined} data={columns.map(({ name }) => name)} {...input} />;
+  return (
+    <TagsInput
+      label="Match rows by"
+      placeholder={input.value.length === 0 ? standard : undefined}
+      data={columns.map(({ name }) => name)}
+      {...input}
+    />
+  );
 }
 
 /** The watermark and the window. */
 function RowLimits({ from, ...props }: Props & { from: string | null }): ReactNode {
   const { step, onChange, errorAt } = props;
   const { window } = step;
-  const setOverlap = (text: string): void => onChange({ ...step, overlap: /^\d{1,9}$/.test(text) ? Number(text) : text || null });
+  const setOverlap = (text: string): void =>
+    onChange({ ...step, overlap: /^\d{1,9}$/.test(text) ? Number(text) : text || null });
   const setPeriod = (keep: Period): void =>
-    onChange({ ...step, window: keep === "everything" ? null : { column: "", delete_outside: false, ...window, keep } });
+    onChange({
+      ...step,
+      window: keep === "everything" ? null : { column: "", delete_outside: false, ...window, keep },
+    });
   return (
     <>
       <SimpleGrid cols={2} spacing="sm">
@@ -110,7 +127,13 @@ function RowLimits({ from, ...props }: Props & { from: string | null }): ReactNo
         )}
       </SimpleGrid>
       <SimpleGrid cols={2} spacing="sm">
-        <Select label="Window" data={PERIODS} allowDeselect={false} value={window?.keep ?? "everything"} onChange={(keep) => setPeriod(keep as Period)} />
+        <Select
+          label="Window"
+          data={PERIODS}
+          allowDeselect={false}
+          value={window?.keep ?? "everything"}
+          onChange={(keep) => setPeriod(keep as Period)}
+        />
         {window && (
           <ColumnPicker
             label="Date column"
@@ -126,7 +149,9 @@ function RowLimits({ from, ...props }: Props & { from: string | null }): ReactNo
         <Switch
           label="Delete the target's rows outside the window"
           checked={window.delete_outside}
-          onChange={(event) => onChange({ ...step, window: { ...window, delete_outside: event.currentTarget.checked } })}
+          onChange={(event) =>
+            onChange({ ...step, window: { ...window, delete_outside: event.currentTarget.checked } })
+          }
         />
       )}
     </>

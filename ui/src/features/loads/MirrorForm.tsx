@@ -24,16 +24,26 @@ export default function MirrorForm(props: StepFormProps<StepOf<"mirror">>): Reac
           aria-label="Source"
           data={SOURCES}
           value={isLinked ? "linked" : "connection"}
-          onChange={(kind) => onChange({ ...step, source_connection: null, linked_server: kind === "linked" ? "" : null })}
+          onChange={(kind) =>
+            onChange({ ...step, source_connection: null, linked_server: kind === "linked" ? "" : null })
+          }
         />
       )}
       <SimpleGrid cols={2} spacing="sm">
         {isLinked ? (
-          <TextInput label="Linked server" {...fields.text("linked_server")} error={props.errorAt("source_connection")} />
+          <TextInput
+            label="Linked server"
+            {...fields.text("linked_server")}
+            error={props.errorAt("source_connection")}
+          />
         ) : (
           <ConnectionSelect label="Source connection" {...fields.choice("source_connection")} />
         )}
-        <SchemaPicker label="Source schema" connection={step.source_connection} {...fields.optionalText("source_schema")} />
+        <SchemaPicker
+          label="Source schema"
+          connection={step.source_connection}
+          {...fields.optionalText("source_schema")}
+        />
       </SimpleGrid>
       <TableTicks connection={step.source_connection} schema={step.source_schema} {...fields.list("tables")} />
       <SchemaPicker

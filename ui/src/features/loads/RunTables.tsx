@@ -18,7 +18,11 @@ const COLUMNS: Column<TableResult>[] = [
   counted("updated", "Updated"),
   counted("deleted", "Deleted"),
 ];
-const ERROR: Column<TableResult> = { id: "error", header: "Error", cell: ({ error }) => <span title={error ?? ""}>{error}</span> };
+const ERROR: Column<TableResult> = {
+  id: "error",
+  header: "Error",
+  cell: ({ error }) => <span title={error ?? ""}>{error}</span>,
+};
 
 /** The result of each table of merge and mirror steps. */
 export function TableResults({ tables }: { tables: TableResult[] }): ReactNode {
@@ -26,11 +30,21 @@ export function TableResults({ tables }: { tables: TableResult[] }): ReactNode {
   const columns = tables.some(({ error }) => error) ? [...COLUMNS, ERROR] : COLUMNS;
   return (
     <Section title="Tables" description={formatCount(tables.length, "table")} flush>
-      <DataTable label="Tables" columns={columns} rows={tables} rowKey={(_, index) => index} rowHeight={30} maxHeight={320} empty={null} />
+      <DataTable
+        label="Tables"
+        columns={columns}
+        rows={tables}
+        rowKey={(_, index) => index}
+        rowHeight={30}
+        maxHeight={320}
+        empty={null}
+      />
     </Section>
   );
 }
 
 export default function RunTables({ run }: { run: number }): ReactNode {
-  return <TableResults tables={useOperation("get_run", run).data?.steps.flatMap(({ detail }) => detail.tables) ?? []} />;
+  return (
+    <TableResults tables={useOperation("get_run", run).data?.steps.flatMap(({ detail }) => detail.tables) ?? []} />
+  );
 }

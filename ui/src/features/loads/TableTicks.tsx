@@ -28,7 +28,9 @@ interface TableTicksProps {
 
 export function TableTicks({ connection, schema, value, onChange, error }: TableTicksProps): ReactNode {
   const [settled] = useDebouncedValue(schema, 300);
-  const listed = useOperation("list_schema_tables", connection ? { connection, schema: settled } : undefined, { live: false });
+  const listed = useOperation("list_schema_tables", connection ? { connection, schema: settled } : undefined, {
+    live: false,
+  });
   const [search, setSearch] = useState("");
   const shown = listed.data?.filter((name) => name.toLowerCase().includes(search.toLowerCase())) ?? [];
   const isPicked = (name: string): boolean => value.some((pattern) => picks(pattern, name));
@@ -58,7 +60,11 @@ export function TableTicks({ connection, schema, value, onChange, error }: Table
     <>
       <TagsInput
         label="Tables"
-        description={connection ? "Tick them below, or type a pattern such as order_* to take in future tables too" : "Type each name, then Enter"}
+        description={
+          connection
+            ? "Tick them below, or type a pattern such as order_* to take in future tables too"
+            : "Type each name, then Enter"
+        }
         value={value}
         error={error}
         onChange={onChange}

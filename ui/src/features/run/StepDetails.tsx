@@ -33,12 +33,11 @@ interface StepDetailsProps {
 }
 
 export function StepDetails({ run, step, ran, onRunFrom }: StepDetailsProps): ReactNode {
-  const { rows, detail, error } = step;
+  const { detail, error } = step;
   const [showsSql, { toggle }] = useDisclosure();
   const isOver = run.status !== "running";
   // The run's own problem is already at the top of the page.
   const isExplained = step.name === run.error_step;
-  const count = (value: number | null): string | undefined => (value === null ? undefined : formatNumber(value));
   const actions = (
     <>
       {ran?.step.some((one) => one.name === step.name && "sql" in one) && (
@@ -56,23 +55,7 @@ export function StepDetails({ run, step, ran, onRunFrom }: StepDetailsProps): Re
   const kind = [kindOf(step.kind)?.label ?? step.kind, !step.critical && "not critical"].filter(Boolean).join(" · ");
   return (
     <Section title={`Step ${step.name}`} description={kind} actions={actions}>
-      <Facts
-        items={{
-          Result: <StatusBadge plain status={step.status} />,
-          Started: step.started ? <Time value={step.started} format="clockSecond" /> : undefined,
-          Took: step.started ? <StepDuration step={step} /> : undefined,
-          Read: count(rows.read),
-          Inserted: count(rows.inserted),
-          Updated: count(rows.updated),
-          Deleted: count(rows.deleted),
-          Rejected: count(rows.rejected),
-          "Return code": detail.return_code ?? undefined,
-          "Nested run": step.child_run ? (
-            <TextLink target={links.run(step.child_run)}>Run {step.child_run}</TextLink>
-          ) : undefined,
-          Error: error?.code && !isExplained ? <ErrorCode error={error} /> : undefined,
-        }}
-      />
+      <StepFacts step={step} showsErrorCode={!isExplained} />
       {step.skipped_because && <Text>{SKIP_REASONS[step.skipped_because].long}</Text>}
       {step.comment && <div className={classes.text}>{step.comment}</div>}
       {error && !isExplained && <ErrorText error={error} />}
@@ -87,6 +70,30 @@ export function StepDetails({ run, step, ran, onRunFrom }: StepDetailsProps): Re
       )}
       {step.messages.length > 0 && <Messages messages={step.messages} />}
     </Section>
+  );
+}
+
+export function StepFacts({ step, showsErrorCode = false }: { step: StepView; showsErrorCode?: boolean }): ReactNode {
+  const { rows, detail, error } = step;
+  const count = (value: number | null): string | undefined => (value === null ? undefined : formatNumber(value));
+  return (
+    <Facts
+      items={{
+        Result: <StatusBadge plain status={step.status} />,
+        Started: step.started ? <Time value={step.started} format="clockSecond" /> : undefined,
+        Took: step.started ? <StepDuration step={step} /> : undefined,
+        Read: count(rows.read),
+        Inserted: count(rows.inserted),
+        Updated: count(rows.updated),
+        Deleted: count(rows.deleted),
+        Rejected: count(rows.rejected),
+        "Return code": detail.return_code ?? undefined,
+        "Nested run": step.child_run ? (
+          <TextLink target={links.run(step.child_run)}>Run {step.child_run}</TextLink>
+        ) : undefined,
+        Error: error?.code && showsErrorCode ? <ErrorCode error={error} /> : undefined,
+      }}
+    />
   );
 }
 
@@ -121,7 +128,7 @@ function Attempts({ step }: { step: StepView }): ReactNode {
   );
 }
 
-function Values({ label, values }: { label: string; values: NamedValue[] }): ReactNode {
+export function Values({ label, values }: { label: string; values: NamedValue[] }): ReactNode {
   const text = values.map(({ name, value }) => `${name} = ${value ?? "NULL"}`).join("\n");
   return (
     values.length > 0 && (
@@ -132,7 +139,7 @@ function Values({ label, values }: { label: string; values: NamedValue[] }): Rea
   );
 }
 
-function Messages({ messages }: { messages: string[] }): ReactNode {
+export function Messages({ messages }: { messages: string[] }): ReactNode {
   const [search, setSearch] = useState("");
   const lines = useMemo(
     () => messages.flatMap((message) => message.split("\n")).map((text, index) => ({ number: index + 1, text })),

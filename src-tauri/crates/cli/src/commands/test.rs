@@ -196,6 +196,11 @@ fn describe(tried: &Tried) -> String {
         ));
     }
     parts.extend(result.changes.iter().map(changes_text));
+    for mail in &tried.mail {
+        let people: Vec<&str> = mail.reach.people.iter().map(|person| person.address.as_str()).collect();
+        let people = if people.is_empty() { "nobody".to_owned() } else { people.join(", ") };
+        parts.push(format!("A run would send \"{}\" to {people}.", mail.content.subject));
+    }
     parts.extend(result.inspection_error.iter().chain(&result.notes).cloned());
     parts.join("\n\n")
 }

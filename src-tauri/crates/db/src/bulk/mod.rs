@@ -32,6 +32,23 @@ pub trait Bulk {
     async fn bulk_load(&mut self, target: &BulkTarget, batches: Batches<'_>) -> Result<u64>;
 }
 
+/// Rows in a database's own format.
+pub type RawRows<'a> = futures_util::stream::BoxStream<'a, Result<Vec<u8>>>;
+
+/// Moving rows between two databases of one kind, with the same column types, without reading them.
+#[async_trait]
+pub trait Relay {
+    /// `None` when this kind of database has no such format.
+    async fn read_raw(&mut self, _query: &str) -> Result<Option<RawRows<'_>>> {
+        Ok(None)
+    }
+
+    /// Only for a plain target. Call it as you would `bulk_load`.
+    async fn write_raw(&mut self, _target: &BulkTarget, _rows: RawRows<'_>) -> Result<u64> {
+        Err(crate::DbError::invalid("This database takes no raw rows"))
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct BulkTarget {
     pub table: ObjectName,
@@ -46,6 +63,10 @@ impl BulkTarget {
         let columns = table.columns.iter().filter(|column| !column.computed).map(describe).collect();
         let has_identity = table.columns.iter().any(|column| column.identity);
         Self { table: table.name.clone(), columns, is_plain, has_identity }
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.is_plain
     }
 
     /// The same columns in a table without constraints, triggers or identity, such as a temporary one.

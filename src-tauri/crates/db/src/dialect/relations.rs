@@ -57,7 +57,12 @@ impl ObjectName {
         match &self.schema {
             Some(own) => (own.to_lowercase() == schema.to_lowercase()).then_some(&self.name),
             None if schema.eq_ignore_ascii_case("main") => Some(&self.name),
-            None => self.name.split_at_checked(schema.len()).filter(|(start, _)| start.eq_ignore_ascii_case(schema))?.1.strip_prefix('_'),
+            None => self
+                .name
+                .split_at_checked(schema.len())
+                .filter(|(start, _)| start.eq_ignore_ascii_case(schema))?
+                .1
+                .strip_prefix('_'),
         }
     }
 }

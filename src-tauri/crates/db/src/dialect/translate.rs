@@ -40,7 +40,9 @@ impl Dialect {
             ColumnType::Decimal { whole, scale } => {
                 let (digits, most) = (whole.max(0) + scale.max(0), self.pick(38, 1_000, 15));
                 match self {
-                    _ if is_enforced && digits <= most => return format!("{}({digits},{})", self.pick("decimal", "numeric", "decimal"), scale.max(0)),
+                    _ if is_enforced && digits <= most => {
+                        return format!("{}({digits},{})", self.pick("decimal", "numeric", "decimal"), scale.max(0));
+                    }
                     // SQLite's numbers are doubles.
                     _ => self.pick("decimal(38,12)", "numeric", "text"),
                 }
@@ -52,12 +54,18 @@ impl Dialect {
                 let units = if self == Self::Mssql && length == Length::Characters { 2 } else { 1 };
                 return self.text_type(limit.filter(|_| is_enforced).map(|limit| limit * units), is_key);
             }
-            ColumnType::Bytes { .. } => self.pick(if is_key { "varbinary(900)" } else { "varbinary(max)" }, "bytea", "blob"),
+            ColumnType::Bytes { .. } => {
+                self.pick(if is_key { "varbinary(900)" } else { "varbinary(max)" }, "bytea", "blob")
+            }
             ColumnType::Uuid => self.pick("uniqueidentifier", "uuid", "text"),
             ColumnType::Date => "date",
             ColumnType::Time { .. } => self.pick("time(6)", "time(6)", "time"),
-            ColumnType::DateTime { zone: Zone::Assumed(_), .. } => self.pick("datetimeoffset(6)", "timestamp(6) with time zone", "datetime"),
-            ColumnType::DateTime { .. } | ColumnType::OldDateTime { .. } => self.pick("datetime2(6)", "timestamp(6)", "datetime"),
+            ColumnType::DateTime { zone: Zone::Assumed(_), .. } => {
+                self.pick("datetimeoffset(6)", "timestamp(6) with time zone", "datetime")
+            }
+            ColumnType::DateTime { .. } | ColumnType::OldDateTime { .. } => {
+                self.pick("datetime2(6)", "timestamp(6)", "datetime")
+            }
             ColumnType::Other => return self.text_type(None, is_key),
         };
         name.to_owned()
@@ -67,7 +75,7 @@ impl Dialect {
         match (self, limit) {
             (Self::Mssql, _) if is_key => format!("nvarchar({})", limit.unwrap_or(KEY_CHARACTERS).min(KEY_CHARACTERS)),
             (Self::Mssql, Some(limit @ ..=4_000)) => format!("nvarchar({limit})"),
-            (Self::Postgres, Some(limit)) => format!("varchar({limit})"),
+            (Self::Postgres, Some(limit)) => format!("character varying({limit})"),
             _ => self.pick("nvarchar(max)", "text", "text").to_owned(),
         }
     }
@@ -77,15 +85,17 @@ impl Dialect {
     pub fn outgrows(self, column: &Column, from: Self) -> Option<String> {
         let name = from.quote(&column.name);
         match (from, self, ColumnType::of(&column.type_name, from)) {
-            (Self::Mssql, Self::Postgres, ColumnType::Time { tick } | ColumnType::DateTime { tick, .. }) if tick < MICROSECOND => {
+            (Self::Mssql, Self::Postgres, ColumnType::Time { tick } | ColumnType::DateTime { tick, .. })
+                if tick < MICROSECOND =>
+            {
                 Some(format!("datepart(nanosecond, {name}) % {MICROSECOND} <> 0"))
             }
             (Self::Postgres, Self::Mssql, ColumnType::Decimal { whole, scale }) if whole + scale > 38 => {
                 Some(format!("({name} <> round({name}, 12) or abs({name}) >= 1e26)"))
             }
-            (Self::Sqlite, Self::Postgres | Self::Mssql, ColumnType::DateTime { .. }) => {
-                Some(format!("(typeof({name}) in ('integer', 'real') or substr({name}, 17) glob '*[-+Z]*' or length({name}) > 26)"))
-            }
+            (Self::Sqlite, Self::Postgres | Self::Mssql, ColumnType::DateTime { .. }) => Some(format!(
+                "(typeof({name}) in ('integer', 'real') or substr({name}, 17) glob '*[-+Z]*' or length({name}) > 26)"
+            )),
             _ => None,
         }
     }
@@ -107,18 +117,24 @@ impl Dialect {
 
     /// Whether a column of type `wide` holds every value of type `narrow`, both being types of this database.
     pub fn holds(self, wide: &str, narrow: &str) -> bool {
-        let covers = |wide: Option<usize>, narrow: Option<usize>| wide.is_none_or(|wide| narrow.is_some_and(|narrow| wide >= narrow));
+        let covers = |wide: Option<usize>, narrow: Option<usize>| {
+            wide.is_none_or(|wide| narrow.is_some_and(|narrow| wide >= narrow))
+        };
         match (ColumnType::of(wide, self), ColumnType::of(narrow, self)) {
             (ColumnType::Other, ColumnType::Other) => wide.eq_ignore_ascii_case(narrow),
             (ColumnType::Int { min, max }, ColumnType::Int { min: least, max: most }) => min <= least && max >= most,
-            (ColumnType::Decimal { whole, scale }, ColumnType::Decimal { whole: digits, scale: places }) => whole >= digits && scale >= places,
+            (ColumnType::Decimal { whole, scale }, ColumnType::Decimal { whole: digits, scale: places }) => {
+                whole >= digits && scale >= places
+            }
             (ColumnType::Float { is_single }, ColumnType::Float { is_single: other }) => other || !is_single,
             (ColumnType::Text { limit, length }, ColumnType::Text { limit: other, length: unit }) => {
                 covers(limit, other) && (length == unit || length == Length::Utf16)
             }
             (ColumnType::Bytes { limit }, ColumnType::Bytes { limit: other }) => covers(limit, other),
             (ColumnType::Time { tick }, ColumnType::Time { tick: other }) => tick <= other,
-            (ColumnType::DateTime { tick, zone }, ColumnType::DateTime { tick: other, zone: kept }) => tick <= other && zone == kept,
+            (ColumnType::DateTime { tick, zone }, ColumnType::DateTime { tick: other, zone: kept }) => {
+                tick <= other && zone == kept
+            }
             (wide, narrow) => wide == narrow,
         }
     }

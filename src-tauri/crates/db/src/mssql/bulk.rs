@@ -30,6 +30,8 @@ const CODE_PAGES: &str = "
     select name, cast(collationproperty(collation_name, 'CodePage') as int)
     from sys.columns where object_id = object_id(?) and collation_name is not null";
 
+impl crate::bulk::Relay for Mssql {}
+
 #[async_trait]
 impl Bulk for Mssql {
     async fn bulk_target(&mut self, table: &Table) -> Result<BulkTarget> {

@@ -2,6 +2,7 @@ mod bulk;
 mod connect;
 mod copy_format;
 mod introspection;
+mod relay;
 mod sandbox;
 mod scripts;
 mod sessions;

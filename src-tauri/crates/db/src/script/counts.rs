@@ -20,6 +20,20 @@ pub struct RowCounts {
     pub rejected: Option<i64>,
 }
 
+impl RowCounts {
+    /// For a total over files or tables, where what one of them did not count did not happen.
+    pub fn add(&mut self, part: Self) {
+        let sum = |total: Option<i64>, part: Option<i64>| Some(total.unwrap_or(0) + part.unwrap_or(0));
+        *self = Self {
+            read: sum(self.read, part.read),
+            inserted: sum(self.inserted, part.inserted),
+            updated: sum(self.updated, part.updated),
+            deleted: sum(self.deleted, part.deleted),
+            rejected: sum(self.rejected, part.rejected),
+        };
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct ScriptOutcome {
     pub rows: RowCounts,

@@ -10,6 +10,8 @@ use crate::{
     bulk::{Batch, Batches, Bulk, BulkColumn, BulkTarget, Cell},
 };
 
+impl crate::bulk::Relay for Sqlite {}
+
 #[async_trait]
 impl Bulk for Sqlite {
     async fn bulk_target(&mut self, table: &Table) -> Result<BulkTarget> {

@@ -16,6 +16,7 @@ use crate::{
     },
     connections::Database,
     definitions,
+    mail::would_send::{self, WouldSend},
 };
 
 operations!(BenchOperations {
@@ -39,6 +40,7 @@ pub struct Tried {
     #[serde(flatten)]
     pub result: TrialResult,
     pub mismatches: Vec<Mismatch>,
+    pub mail: Vec<WouldSend>,
 }
 
 #[derive(Debug, Deserialize, Type)]
@@ -72,7 +74,8 @@ pub async fn try_step(studio: &Studio, TryStep { id, trial, case }: TryStep) -> 
     let trial = &trial;
     let result =
         cancellable(studio, id, |cancel| async move { bench::try_step(catalog, trial, &cancel).await }).await?;
-    Ok(Tried { mismatches: case.map(|case| cases::mismatches(&case, &result)).unwrap_or_default(), result })
+    let mail = would_send::after(catalog, trial, &result).await?;
+    Ok(Tried { mail, mismatches: case.map(|case| cases::mismatches(&case, &result)).unwrap_or_default(), result })
 }
 
 pub async fn run_test_case(studio: &Studio, RunTestCase { id, name }: RunTestCase) -> Result<CaseResult> {

@@ -90,7 +90,7 @@ impl Facts {
         }
     }
 
-    fn with_run(self, Run { summary, parameters, steps, data_errors, .. }: Run, event: Option<Event>) -> Self {
+    pub fn with_run(self, Run { summary, parameters, steps, data_errors, .. }: Run, event: Option<Event>) -> Self {
         // T-SQL may mail before its run ends, and whatever it says then, an error mail never reads as a success.
         let status = match (event, summary.status) {
             (Some(event), Status::Running) => status_of(event),

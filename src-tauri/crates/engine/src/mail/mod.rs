@@ -19,6 +19,7 @@ mod send;
 mod session;
 mod storms;
 pub mod trial;
+pub mod would_send;
 
 pub use outbox::{MailStatus, RecipientStatus, stamp};
 pub use pass::deliver;

@@ -23,6 +23,7 @@ const BREATH: Duration = Duration::from_millis(50);
 pub const PURGED_WITH_RUN: &[&str] = &[
     "ProcessLog_Step",
     "ProcessLog_Skip",
+    "ProcessLog_Table",
     "ProcessLog_Commit",
     "ProcessLog_Message",
     "ProcessLog_Overlong",

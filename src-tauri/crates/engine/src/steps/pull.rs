@@ -22,7 +22,11 @@ pub struct Remote {
 
 impl Remote {
     /// `None` when `connection` is the step's own database, which is then read in place.
-    pub async fn of(catalog: &crate::catalog::Catalog, connection: Option<&str>, own: &Database) -> Result<Option<Self>, StepError> {
+    pub async fn of(
+        catalog: &crate::catalog::Catalog,
+        connection: Option<&str>,
+        own: &Database,
+    ) -> Result<Option<Self>, StepError> {
         let Some(name) = connection else { return Ok(None) };
         let database = Database::named(catalog, name).await?;
         Ok((database.endpoint.target != own.endpoint.target).then_some(Self { database, db: None }))
@@ -46,7 +50,13 @@ impl Remote {
     }
 
     /// Copies the rows of `from`, which is `source` or a query on it, into the columns of `target` that have their names.
-    pub async fn pull(&mut self, source: &Table, from: &str, into: &mut dyn Connection, target: &BulkTarget) -> Result<u64, StepError> {
+    pub async fn pull(
+        &mut self,
+        source: &Table,
+        from: &str,
+        into: &mut dyn Connection,
+        target: &BulkTarget,
+    ) -> Result<u64, StepError> {
         let mut db = self.take().await?;
         let (dialect, collations) = (db.dialect(), db.collations(&source.name).await.map_err(of_source)?);
         let columns: Vec<&Column> = target.columns.iter().filter_map(|column| source.column(&column.name)).collect();
@@ -55,13 +65,15 @@ impl Remote {
             dialect.read_exactly(column, collation.map(|(_, collation)| collation.as_str()))
         };
         let query = format!("select {} from {from} s", columns.iter().map(read).collect::<Vec<_>>().join(", "));
-        let is_same = |(own, other): (&&Column, &BulkColumn)| own.type_name == other.type_name && dialect.type_for(own, dialect) == own.type_name;
-        let is_alike = dialect == into.dialect() && target.is_plain() && columns.iter().zip(&target.columns).all(is_same);
-        let raw = if is_alike { db.read_raw(&query).await.map_err(of_source)? } else { None };
-        let relayed = match raw {
-            Some(rows) => Some(into.write_raw(target, rows).await?),
-            None => None,
+        let is_same = |(own, other): (&&Column, &BulkColumn)| {
+            own.type_name == other.type_name && dialect.type_for(own, dialect) == own.type_name
         };
+        let is_alike =
+            dialect == into.dialect() && target.is_plain() && columns.iter().zip(&target.columns).all(is_same);
+        let mut relayed = None;
+        if is_alike && let Some(rows) = db.read_raw(&query).await.map_err(of_source)? {
+            relayed = Some(into.write_raw(target, rows).await?);
+        }
         let count = match relayed {
             Some(count) => count,
             None => convert(db.as_mut(), &query, into, target).await?,
@@ -100,17 +112,26 @@ impl RowSink for Batcher<'_> {
         self.rows += 1;
         self.batch.push_row(self.columns, &row).map_err(|(index, misfit)| {
             let value = text::shorten(&row[index].to_string(), 60);
-            DbError::new(ErrorKind::Invalid, format!("Row {}, column {}: `{value}` {misfit}", self.rows, self.columns[index].name))
+            DbError::new(
+                ErrorKind::Invalid,
+                format!("Row {}, column {}: `{value}` {misfit}", self.rows, self.columns[index].name),
+            )
         })?;
         if self.batch.is_full() { self.send().await } else { Ok(()) }
     }
 }
 
 /// Each value is checked against its column on the way.
-async fn convert(from: &mut dyn Connection, query: &str, into: &mut dyn Connection, target: &BulkTarget) -> Result<u64, StepError> {
+async fn convert(
+    from: &mut dyn Connection,
+    query: &str,
+    into: &mut dyn Connection,
+    target: &BulkTarget,
+) -> Result<u64, StepError> {
     let (sender, mut receiver) = mpsc::channel(BATCHES_AHEAD);
     let reading = async move {
-        let mut batcher = Batcher { columns: &target.columns, batch: Batch::new(target.columns.len()), sender, rows: 0 };
+        let mut batcher =
+            Batcher { columns: &target.columns, batch: Batch::new(target.columns.len()), sender, rows: 0 };
         let result = match from.run_script(query, &[], &mut batcher).await {
             Ok(_) => batcher.send().await,
             Err(error) => Err(error),
@@ -121,10 +142,13 @@ async fn convert(from: &mut dyn Connection, query: &str, into: &mut dyn Connecti
         }
         batcher.rows
     };
-    let loading = async move { into.bulk_load(target, &mut stream::poll_fn(move |context| receiver.poll_recv(context))).await };
+    let loading =
+        async move { into.bulk_load(target, &mut stream::poll_fn(move |context| receiver.poll_recv(context))).await };
     let (read, kept) = tokio::join!(reading, loading);
     match kept? {
-        kept if kept < read => Err(StepError::new(format!("{read} rows were read, but {} kept only {kept}", target.table))),
+        kept if kept < read => {
+            Err(StepError::new(format!("{read} rows were read, but {} kept only {kept}", target.table)))
+        }
         _ => Ok(read),
     }
 }

@@ -18,7 +18,10 @@ pub struct TableResult {
 }
 
 /// The schema's name, which is the connection's default if none is given, and its tables with their names inside it.
-pub async fn in_schema(db: &mut dyn Connection, schema: Option<&str>) -> dpf_db::Result<(String, Vec<(ObjectName, String)>)> {
+pub async fn in_schema(
+    db: &mut dyn Connection,
+    schema: Option<&str>,
+) -> dpf_db::Result<(String, Vec<(ObjectName, String)>)> {
     let schema = match (schema, db.dialect()) {
         (Some(schema), _) => schema.to_owned(),
         (None, Dialect::Mssql) => db.one("select schema_name()", &[]).await?,
@@ -37,12 +40,19 @@ pub async fn has_rows(db: &mut dyn Connection, table: &str) -> dpf_db::Result<bo
 
 /// The tables of `schema` that the names or patterns pick, in name order.
 /// One that picks nothing is an error: a table that has vanished must not pass unnoticed.
-pub async fn matching(db: &mut dyn Connection, schema: Option<&str>, patterns: &[String]) -> Result<Vec<(ObjectName, String)>, StepError> {
+pub async fn matching(
+    db: &mut dyn Connection,
+    schema: Option<&str>,
+    patterns: &[String],
+) -> Result<Vec<(ObjectName, String)>, StepError> {
     let (schema, all) = in_schema(db, schema).await?;
     let mut is_picked = vec![false; all.len()];
     for pattern in patterns {
         // Only * and ? are special; brackets and braces are ordinary in a table's name.
-        let escaped: String = pattern.chars().map(|c| if "*?".contains(c) { c.to_string() } else { globset::escape(&c.to_string()) }).collect();
+        let escaped: String = pattern
+            .chars()
+            .map(|c| if "*?".contains(c) { c.to_string() } else { globset::escape(&c.to_string()) })
+            .collect();
         let glob = GlobBuilder::new(&escaped).case_insensitive(true).backslash_escape(false).build();
         let matcher = glob.map_err(|error| StepError::new(error.to_string()))?.compile_matcher();
         let found: Vec<usize> = (0..all.len()).filter(|index| matcher.is_match(&all[*index].1)).collect();
@@ -54,21 +64,33 @@ pub async fn matching(db: &mut dyn Connection, schema: Option<&str>, patterns: &
     Ok(all.into_iter().zip(is_picked).filter_map(|(table, is_picked)| is_picked.then_some(table)).collect())
 }
 
-const LOG: &str = "insert into ProcessLog_Table (ProcessLog_ID, Step_Num, Source_Name, Table_Name, Outcome, Started_At, Ended_At,
+const LOG: &str =
+    "insert into ProcessLog_Table (ProcessLog_ID, Step_Num, Source_Name, Table_Name, Outcome, Started_At, Ended_At,
                        Rows_Read, Rows_Inserted, Rows_Updated, Rows_Deleted) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
 
 impl StepContext<'_> {
     /// Adds one table's result to the step's messages, counts and log.
     pub fn report_table(&mut self, result: TableResult, started: Timestamp) {
         let TableResult { source, table, status, rows, error } = &result;
-        let outcome = error.clone().unwrap_or_else(|| Some(text::rows(rows)).filter(|rows| !rows.is_empty()).unwrap_or("no rows".to_owned()));
+        let outcome = error
+            .clone()
+            .unwrap_or_else(|| Some(text::rows(rows)).filter(|rows| !rows.is_empty()).unwrap_or("no rows".to_owned()));
         (self.say)(format!("{table}: {outcome}"));
-        let total = &mut self.report.rows;
-        for (sum, part) in [(&mut total.read, rows.read), (&mut total.inserted, rows.inserted), (&mut total.updated, rows.updated), (&mut total.deleted, rows.deleted), (&mut total.rejected, rows.rejected)] {
-            *sum.get_or_insert(0) += part.unwrap_or(0);
-        }
+        self.report.rows.add(*rows);
         let RowCounts { read, inserted, updated, deleted, .. } = *rows;
-        let row = params![self.run, self.number, source, table, *status, started, self.catalog.now(), read, inserted, updated, deleted];
+        let row = params![
+            self.run,
+            self.number,
+            source,
+            table,
+            *status,
+            started,
+            self.catalog.now(),
+            read,
+            inserted,
+            updated,
+            deleted
+        ];
         self.report.records.push((LOG, row.to_vec()));
         self.report.detail.tables.push(result);
     }
@@ -79,7 +101,13 @@ impl StepContext<'_> {
         if tables.len() == 1 {
             return Err(first);
         }
-        let failures: Vec<String> = tables.iter().filter_map(|result| Some(format!("{}: {}", result.table, result.error.as_ref()?))).collect();
-        Err(StepError { message: format!("{} of {} tables were not loaded", failures.len(), tables.len()), details: failures, line: None, ..first })
+        let failures: Vec<String> =
+            tables.iter().filter_map(|result| Some(format!("{}: {}", result.table, result.error.as_ref()?))).collect();
+        Err(StepError {
+            message: format!("{} of {} tables were not loaded", failures.len(), tables.len()),
+            details: failures,
+            line: None,
+            ..first
+        })
     }
 }

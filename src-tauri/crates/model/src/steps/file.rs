@@ -20,6 +20,8 @@ pub enum FileMode {
     Append,
     /// Each file takes the place of all the table's rows.
     Replace,
+    /// Each file is merged into the table by key.
+    Merge,
 }
 
 /// Loads the files that match a pattern into a table, each one exactly once.
@@ -32,6 +34,10 @@ pub struct FileStep {
     pub archive: Option<String>,
     pub table: String,
     pub mode: FileMode,
+    /// For a merge. The default is the primary key.
+    pub keys: Vec<String>,
+    /// For a merge: deletes the rows that the file lacks.
+    pub delete_missing: bool,
     /// What the log calls these files. The default is the step's name.
     pub file_type: Option<String>,
     /// No file is a failure.
@@ -68,6 +74,8 @@ impl Default for FileStep {
             archive: None,
             table: String::new(),
             mode: FileMode::Append,
+            keys: Vec::new(),
+            delete_missing: false,
             file_type: None,
             required: false,
             allow_empty: false,
@@ -153,6 +161,13 @@ impl Part for FileStep {
         }
         if let Some(file_type) = &self.file_type {
             problems.name("file_type", file_type);
+        }
+        if self.mode != FileMode::Merge && (self.delete_missing || !self.keys.is_empty()) {
+            problems.add("mode", "`keys` and `delete_missing` need `mode = \"merge\"`");
+        }
+        if self.delete_missing && self.max_rejects > 0 {
+            problems
+                .add("max_rejects", "With `delete_missing`, a row that is set aside would be deleted from the table");
         }
         problems.duration("settle", self.settle.as_deref());
         self.validate_format(problems);

@@ -52,12 +52,16 @@ impl Part for MergeStep {
             problems.require("source", self.source.as_deref().unwrap_or_default());
             problems.require("table", self.table.as_deref().unwrap_or_default());
             if self.source_schema.is_some() || self.schema.is_some() {
-                problems.add("tables", "`source_schema` and `schema` go with `tables`. For one table, write schema.name");
+                problems
+                    .add("tables", "`source_schema` and `schema` go with `tables`. For one table, write schema.name");
             }
         } else if self.source.is_some() || self.table.is_some() {
             problems.add("tables", "Give either `tables`, or `source` and `table`");
         } else if self.source_connection.is_none() && self.source_schema == self.schema {
-            problems.add("schema", "The tables would be merged into themselves. Give another `schema` or a `source_connection`");
+            problems.add(
+                "schema",
+                "The tables would be merged into themselves. Give another `schema` or a `source_connection`",
+            );
         }
         match &self.overlap {
             Some(_) if self.watermark.is_none() => problems.add("overlap", "`overlap` needs a `watermark`"),

@@ -38,6 +38,8 @@ impl Part for MirrorStep {
     }
 
     fn normalize(&mut self) {
-        [&mut self.source_connection, &mut self.linked_server, &mut self.source_schema, &mut self.schema].into_iter().for_each(drop_blank);
+        [&mut self.source_connection, &mut self.linked_server, &mut self.source_schema, &mut self.schema]
+            .into_iter()
+            .for_each(drop_blank);
     }
 }

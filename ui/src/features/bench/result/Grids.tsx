@@ -20,7 +20,8 @@ export function ResultSection({ title, grid }: { title: string; grid: Grid }): R
   );
 }
 
-export const changeCount = ({ inserted, updated, deleted }: TableChanges): number => inserted.count + updated.count + deleted.count;
+export const changeCount = ({ inserted, updated, deleted }: TableChanges): number =>
+  inserted.count + updated.count + deleted.count;
 
 export function ChangesSection({ changes }: { changes: TableChanges }): ReactNode {
   const { table, columns, inserted, updated, deleted, note } = changes;
@@ -41,7 +42,8 @@ export function ChangesSection({ changes }: { changes: TableChanges }): ReactNod
     ["before", ...row.slice(0, width)],
     ["after", ...row.slice(width)],
   ]);
-  const differs = (row: number, column: number): boolean => column > 0 && pairs[row]?.[column] !== pairs[row ^ 1]?.[column];
+  const differs = (row: number, column: number): boolean =>
+    column > 0 && pairs[row]?.[column] !== pairs[row ^ 1]?.[column];
   const counts = `${formatNumber(inserted.count)} inserted, ${formatNumber(updated.count)} changed, ${formatNumber(deleted.count)} deleted`;
   return (
     <Section title={table} description={changeCount(changes) === 0 ? "No row changed" : counts} flush>
@@ -50,7 +52,13 @@ export function ChangesSection({ changes }: { changes: TableChanges }): ReactNod
       {updated.count > 0 && (
         <>
           {caption("Changed", updated)}
-          <ResultGrid label={`Changed in ${table}`} columns={["Row", ...columns]} rows={pairs} highlight={differs} maxHeight={270} />
+          <ResultGrid
+            label={`Changed in ${table}`}
+            columns={["Row", ...columns]}
+            rows={pairs}
+            highlight={differs}
+            maxHeight={270}
+          />
         </>
       )}
       {plain("Deleted", deleted)}

@@ -60,10 +60,18 @@ function Summary({ tried, caseName }: { tried: Tried; caseName: string | undefin
         <StatusBadge status={tried.status} />
         <Duration start={tried.started} end={tried.ended} />
         <Text flex={1}>{counts.join(", ") || tried.comment}</Text>
-        {tried.rolled_back ? <Text c="dimmed">Rolled back</Text> : <StatusBadge status="warning" label="Changes kept" />}
+        {tried.rolled_back ? (
+          <Text c="dimmed">Rolled back</Text>
+        ) : (
+          <StatusBadge status="warning" label="Changes kept" />
+        )}
       </Group>
       {caseName && (
-        <Notice banner tone={mismatches.length === 0 ? "green" : "red"} title={mismatches.length === 0 ? "Passed." : "Failed."}>
+        <Notice
+          banner
+          tone={mismatches.length === 0 ? "green" : "red"}
+          title={mismatches.length === 0 ? "Passed." : "Failed."}
+        >
           {caseName}
         </Notice>
       )}

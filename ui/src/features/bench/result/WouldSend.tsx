@@ -6,7 +6,8 @@ import { CodeBlock, Facts, formatNumber, Notice, Section } from "@/components";
 const FIELDS = { to: "To", cc: "Cc", bcc: "Bcc" };
 
 export function WouldSend({ mail }: { mail: Mail[] }): ReactNode {
-  if (mail.length === 0) return <Text c="dimmed">The process has no email for this outcome, so nobody would be told.</Text>;
+  if (mail.length === 0)
+    return <Text c="dimmed">The process has no email for this outcome, so nobody would be told.</Text>;
   return mail.map(({ content, reach }, index) => {
     const lists = Object.entries(FIELDS).map(([field, label]) => {
       const people = reach.people.filter((person) => person.field === field);

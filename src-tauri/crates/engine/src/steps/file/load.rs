@@ -5,6 +5,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
+use dpf_db::script::RowCounts;
 use dpf_db::{DbError, ErrorKind, Table, bulk::BulkTarget};
 use dpf_model::steps::{FileStep, file::FileMode};
 use futures_util::{FutureExt, future::Shared};
@@ -16,6 +17,7 @@ use super::{
     layout::Layout,
     ledger::{Content, Entry, Ledger},
     log::{Earlier, whole},
+    merging,
     rejects::Rejects,
     transfer::{Transfer, Transferred, locked, may_be_about_a_row, refusal},
 };
@@ -50,6 +52,8 @@ pub(super) struct Loaded {
     pub rows: Transferred,
     pub rejected: u64,
     pub deleted: u64,
+    /// What a merge did with the rows.
+    pub merged: Option<RowCounts>,
     pub first_rejects: Vec<Reject>,
     pub rejects_file: Option<PathBuf>,
 }
@@ -116,9 +120,10 @@ impl Load<'_> {
             }
         }
         layout.refusal().map_or(Ok(()), refuse)?;
-        let mut deleted = 0;
+        let (mut deleted, mut stage) = (0, None);
         match self.settings.mode {
             FileMode::Append => self.refuse_grown_file().await?,
+            FileMode::Merge => stage = Some(merging::stage(db, &layout.select(target).1).await?),
             // Not TRUNCATE, which skips triggers and shows readers an empty table.
             FileMode::Replace => {
                 deleted = db.execute(&format!("delete from {}", target.table.quoted(db.dialect())), &[]).await?;
@@ -127,7 +132,7 @@ impl Load<'_> {
         }
         let rejects = Arc::new(Mutex::new(Rejects::new(self.settings.max_rejects, self.rejects_folder(), layout)));
         let transfer = Transfer { input: self.input, layout, settings: self.settings, rejects: &rejects, is_careful };
-        let rows = transfer.run(db, target, source).await?;
+        let rows = transfer.run(db, stage.as_ref().map_or(target, |stage| &stage.bulk), source).await?;
         let (rejected, first_rejects) = {
             let rejects = locked(&rejects);
             (rejects.count, rejects.first.clone())
@@ -138,6 +143,10 @@ impl Load<'_> {
         if rows.read == 0 && self.settings.mode == FileMode::Replace && !self.settings.allow_empty {
             return refuse("It has no rows, and would empty the table. If that is meant, set `allow_empty = true`");
         }
+        let merged = match &stage {
+            Some(stage) => Some(merging::merge(db, stage, &self.destination.table, self.settings).await?),
+            None => None,
+        };
         let content = content().await?;
         ledger.record(db, &content, whole(rows.read - rejected)).await?;
         self.require_unchanged()?;
@@ -151,7 +160,15 @@ impl Load<'_> {
         }
         Ok((
             content,
-            Outcome::Loaded(Loaded { layout: layout.clone(), rows, rejected, deleted, first_rejects, rejects_file }),
+            Outcome::Loaded(Loaded {
+                layout: layout.clone(),
+                rows,
+                rejected,
+                deleted,
+                merged,
+                first_rejects,
+                rejects_file,
+            }),
         ))
     }
 

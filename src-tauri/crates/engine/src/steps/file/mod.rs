@@ -7,6 +7,7 @@ mod layout;
 mod ledger;
 mod load;
 pub mod log;
+mod merging;
 pub mod new_table;
 mod notation;
 pub mod preview;

@@ -3,6 +3,7 @@
 use std::{path::Path, sync::atomic::Ordering::Relaxed};
 
 use dpf_db::DbError;
+use dpf_db::script::RowCounts;
 use dpf_model::{Action, Step, name_key, steps::FileStep};
 use tokio_util::sync::CancellationToken;
 
@@ -110,15 +111,14 @@ impl<'a> Taker<'a> {
     }
 
     fn report<'l>(&mut self, context: &mut StepContext<'_>, file: &Arrival, loaded: &'l Loaded) -> Facts<'l> {
-        let Loaded { layout, rows, rejected, deleted, first_rejects, rejects_file } = loaded;
+        let Loaded { layout, rows, rejected, deleted, merged, first_rejects, rejects_file } = loaded;
         let (sent, counts) = (rows.read - rejected, &mut context.report.rows);
-        let additions = [
-            (&mut counts.read, rows.read),
-            (&mut counts.inserted, sent),
-            (&mut counts.rejected, *rejected),
-            (&mut counts.deleted, *deleted),
-        ];
-        additions.into_iter().for_each(|(count, added)| *count = Some(count.unwrap_or(0) + whole(added)));
+        let added = RowCounts { inserted: Some(whole(sent)), deleted: Some(whole(*deleted)), ..RowCounts::default() };
+        counts.add(RowCounts {
+            read: Some(whole(rows.read)),
+            rejected: Some(whole(*rejected)),
+            ..merged.unwrap_or(added)
+        });
         self.loaded += 1;
 
         let notes = [

@@ -57,7 +57,11 @@ fn key_text(key: &[Value]) -> String {
     key.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
 }
 
-async fn fill(db: &mut dyn Connection, (name, statement): (String, String), made: &mut Vec<String>) -> Result<String, StepError> {
+async fn fill(
+    db: &mut dyn Connection,
+    (name, statement): (String, String),
+    made: &mut Vec<String>,
+) -> Result<String, StepError> {
     db.batch(&statement).await?;
     if db.dialect() == Dialect::Postgres {
         // Without its size, the planner would scan the whole target for a few rows.
@@ -73,15 +77,22 @@ impl Merge {
         let (mut temporary, mut incoming) = (Vec::new(), self.incoming.clone());
         if self.has_side_effects {
             // The audit must see the rows that were merged, not what the source has become since.
-            incoming = incoming.reading(fill(db, incoming.copy_source(&format!("dpf_source_{number}")), &mut temporary).await?);
+            incoming = incoming
+                .reading(fill(db, incoming.copy_source(&format!("dpf_source_{number}")), &mut temporary).await?);
         }
         if let Some(sql) = incoming.bad_key()
             && let Some(mut key) = first_row(db, &sql).await?
         {
             let (count, source, names) = (key.pop().unwrap_or(Value::Null), &self.source_name, incoming.key_names());
             return Err(StepError::new(match key.contains(&Value::Null) {
-                true => format!("{source} has a row with NULL in its key: ({names}) = ({}). Nothing was written", key_text(&key)),
-                false => format!("{source} has {count} rows with the key ({names}) = ({}). Nothing was written", key_text(&key)),
+                true => format!(
+                    "{source} has a row with NULL in its key: ({names}) = ({}). Nothing was written",
+                    key_text(&key)
+                ),
+                false => format!(
+                    "{source} has {count} rows with the key ({names}) = ({}). Nothing was written",
+                    key_text(&key)
+                ),
             }));
         }
         let read: i64 = db.one(&incoming.count_source(), &[]).await?;
@@ -90,11 +101,20 @@ impl Merge {
             && db.one::<i64>(&incoming.count_target(&deletion.condition()), &[]).await? > 0
         {
             let (source, target) = (&self.source_name, &self.target_name);
-            return Err(StepError::new(format!("{source} is empty, so {target} was kept as it is. Set `allow_empty = true` to let it be emptied")));
+            return Err(StepError::new(format!(
+                "{source} is empty, so {target} was kept as it is. Set `allow_empty = true` to let it be emptied"
+            )));
         }
-        let changes = incoming.reading(fill(db, incoming.collect_changes(&format!("dpf_changes_{number}")), &mut temporary).await?);
+        let changes = incoming
+            .reading(fill(db, incoming.collect_changes(&format!("dpf_changes_{number}")), &mut temporary).await?);
         let (changed, new): (i64, i64) = db.one(&changes.count_changes(), &[]).await?;
-        let rows = RowCounts { read: Some(read), inserted: Some(new), updated: Some(changed - new), deleted: Some(0), rejected: Some(0) };
+        let rows = RowCounts {
+            read: Some(read),
+            inserted: Some(new),
+            updated: Some(changed - new),
+            deleted: Some(0),
+            rejected: Some(0),
+        };
         // Otherwise the comparison has just proved every other row equal.
         let audited = if self.has_side_effects { incoming } else { changes.clone() };
         Ok(Prepared { merge: self, changes, audited, temporary, rows })
@@ -116,13 +136,20 @@ impl Merge {
         let parts = [
             ("A key that has a NULL, or comes twice, refuses the merge.", self.incoming.bad_key()),
             ("The new and changed rows.", Some(collect)),
-            ("Rows that the source no longer has.", self.deletion.as_ref().map(|deletion| changes.delete(&deletion.condition()))),
+            (
+                "Rows that the source no longer has.",
+                self.deletion.as_ref().map(|deletion| changes.delete(&deletion.condition())),
+            ),
             ("Rows outside the window.", self.expired.as_ref().map(|condition| changes.delete(condition))),
             ("Only rows that differ are updated.", changes.update()),
             ("New rows.", Some(changes.insert())),
             ("The audit: a row here fails the step, and nothing is kept.", Some(audit)),
         ];
-        parts.into_iter().filter_map(|(comment, sql)| Some(format!("-- {comment}\n{};\n", sql?))).collect::<Vec<_>>().join("\n")
+        parts
+            .into_iter()
+            .filter_map(|(comment, sql)| Some(format!("-- {comment}\n{};\n", sql?)))
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 
@@ -130,7 +157,11 @@ impl Prepared<'_> {
     pub async fn delete(&mut self, db: &mut dyn Connection) -> Result<(), StepError> {
         for condition in self.merge.deletion.iter().map(Deletion::condition).chain(self.merge.expired.clone()) {
             // A trigger's own counts would be mixed into the statement's.
-            let counted = if self.merge.has_side_effects { Some(db.one(&self.changes.count_target(&condition), &[]).await?) } else { None };
+            let counted = if self.merge.has_side_effects {
+                Some(db.one(&self.changes.count_target(&condition), &[]).await?)
+            } else {
+                None
+            };
             let reported = db.execute(&self.changes.delete(&condition), &[]).await?;
             *self.rows.deleted.get_or_insert(0) += counted.unwrap_or(reported.cast_signed());
         }
@@ -151,11 +182,15 @@ impl Prepared<'_> {
     pub async fn audit(self, db: &mut dyn Connection) -> Result<RowCounts, StepError> {
         if let Some(mut key) = first_row(db, &self.audited.audit()).await? {
             let fault = match key.pop().and_then(|cause| cause.to_text()).filter(|column| !column.is_empty()) {
-                Some(column) => format!("has another `{column}` there than in the source. Its type may round the value, or a trigger may change it"),
+                Some(column) => format!(
+                    "has another `{column}` there than in the source. Its type may round the value, or a trigger may change it"
+                ),
                 None => "is not there".to_owned(),
             };
             let (target, names, key) = (&self.merge.target_name, self.changes.key_names(), key_text(&key));
-            return Err(StepError::new(format!("The audit of {target} failed, so nothing was kept: the row with ({names}) = ({key}) {fault}")));
+            return Err(StepError::new(format!(
+                "The audit of {target} failed, so nothing was kept: the row with ({names}) = ({key}) {fault}"
+            )));
         }
         for name in &self.temporary {
             db.batch(&format!("drop table {name}")).await?;

@@ -41,7 +41,11 @@ fn compare_time(dialect: Dialect, column: &str, operator: &str, moment: &Value) 
 
 /// `column` is an expression, such as `s."day"`.
 pub fn in_period(dialect: Dialect, column: &str, (first, end): (NaiveDate, NaiveDate)) -> String {
-    format!("{} and {}", compare_time(dialect, column, ">=", &Value::Date(first)), compare_time(dialect, column, "<", &Value::Date(end)))
+    format!(
+        "{} and {}",
+        compare_time(dialect, column, ">=", &Value::Date(first)),
+        compare_time(dialect, column, "<", &Value::Date(end))
+    )
 }
 
 /// A saved watermark.
@@ -54,11 +58,17 @@ pub enum Mark {
 impl Mark {
     pub fn parse(text: &str) -> Option<Self> {
         let (text, spaced) = (text.trim(), text.trim().replacen('T', " ", 1));
-        let whole = text.split_once('.').filter(|(_, fraction)| fraction.bytes().all(|byte| byte.is_ascii_digit())).map_or(text, |(whole, _)| whole);
+        let whole = text
+            .split_once('.')
+            .filter(|(_, fraction)| fraction.bytes().all(|byte| byte.is_ascii_digit()))
+            .map_or(text, |(whole, _)| whole);
         let time = || {
             let zoned = DateTime::parse_from_str(&spaced, "%F %T%.f%#z").ok().map(Value::Zoned);
-            let local = || ["%F %T%.f", "%F %R"].iter().find_map(|format| NaiveDateTime::parse_from_str(&spaced, format).ok());
-            zoned.or_else(|| local().or_else(|| text.parse::<NaiveDate>().ok()?.and_hms_opt(0, 0, 0)).map(Value::DateTime))
+            let local =
+                || ["%F %T%.f", "%F %R"].iter().find_map(|format| NaiveDateTime::parse_from_str(&spaced, format).ok());
+            zoned.or_else(|| {
+                local().or_else(|| text.parse::<NaiveDate>().ok()?.and_hms_opt(0, 0, 0)).map(Value::DateTime)
+            })
         };
         whole.parse().ok().map(Self::Number).or_else(|| time().map(Self::Time))
     }
@@ -67,14 +77,18 @@ impl Mark {
     pub fn condition(&self, dialect: Dialect, column: &str, overlap: Option<&Scalar>) -> Result<String, StepError> {
         let wrong = |kind: &str| StepError::new(format!("The watermark is a {kind}, so `overlap` must be one too"));
         let moment = match (self, overlap) {
-            (Self::Number(mark), None) => return Ok(format!("({column} >= {} or {column} is null)", mark - NUMBER_OVERLAP)),
+            (Self::Number(mark), None) => {
+                return Ok(format!("({column} >= {} or {column} is null)", mark - NUMBER_OVERLAP));
+            }
             (Self::Number(mark), Some(Scalar::Number(overlap))) => {
                 return Ok(format!("({column} >= {} or {column} is null)", mark - overlap.as_i128().unwrap_or(0)));
             }
             (Self::Number(_), Some(_)) => return Err(wrong("number")),
             (Self::Time(moment), _) => moment,
         };
-        let overlap = overlap.map_or(Some(TIME_OVERLAP), |overlap| parse_duration(&overlap.to_string())).ok_or_else(|| wrong("time"))?;
+        let overlap = overlap
+            .map_or(Some(TIME_OVERLAP), |overlap| parse_duration(&overlap.to_string()))
+            .ok_or_else(|| wrong("time"))?;
         let overlap = TimeDelta::from_std(overlap).unwrap_or_default();
         let since = match moment {
             Value::Zoned(time) => Value::Zoned(*time - overlap),
@@ -113,7 +127,13 @@ mod tests {
     #[test]
     fn a_mark_is_a_number_or_a_time_and_nothing_else() {
         assert_eq!(Mark::parse("41.50"), Some(Mark::Number(41)));
-        for time in ["2027-01-02", "2027-01-02T03:04", "2027-01-02 03:04:05.678", "2027-01-02T03:04:05Z", "2027-01-02 03:04:05+01:00"] {
+        for time in [
+            "2027-01-02",
+            "2027-01-02T03:04",
+            "2027-01-02 03:04:05.678",
+            "2027-01-02T03:04:05Z",
+            "2027-01-02 03:04:05+01:00",
+        ] {
             assert!(matches!(Mark::parse(time), Some(Mark::Time(_))), "{time}");
         }
         assert_eq!(Mark::parse("1 or 1 = 1"), None);

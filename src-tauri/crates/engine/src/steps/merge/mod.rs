@@ -13,7 +13,11 @@ use dpf_model::{name_key, steps::MergeStep};
 use plan::{Job, Rows};
 use stage::Stage;
 
-use super::{StepContext, StepError, pull::Remote, tables::{self, TableResult}};
+use super::{
+    StepContext, StepError,
+    pull::Remote,
+    tables::{self, TableResult},
+};
 use crate::{
     Status,
     saved_values::{self, NewValue, SavedValue},
@@ -39,14 +43,31 @@ pub(super) async fn execute(context: &mut StepContext<'_>, settings: &MergeStep)
         let started = context.catalog.now();
         let failed_parent = unit.iter().flat_map(|index| &jobs[*index].parents).find(|parent| has_failed[**parent]);
         let outcome = match failed_parent {
-            Some(parent) => Err((None, StepError::new(format!("Not tried, because its parent {} failed", jobs[*parent].target)))),
-            None => run_unit(context, remote.as_mut(), settings, &unit.iter().map(|index| &jobs[*index]).collect::<Vec<_>>(), &saved).await,
+            Some(parent) => {
+                Err((None, StepError::new(format!("Not tried, because its parent {} failed", jobs[*parent].target))))
+            }
+            None => {
+                run_unit(
+                    context,
+                    remote.as_mut(),
+                    settings,
+                    &unit.iter().map(|index| &jobs[*index]).collect::<Vec<_>>(),
+                    &saved,
+                )
+                .await
+            }
         };
         for (position, index) in unit.iter().enumerate() {
             let (status, rows, error) = match &outcome {
                 Ok(counts) => (Status::Success, counts[position], None),
-                Err((Some(culprit), error)) if *culprit == position => (Status::Failed, RowCounts::default(), Some(error.full_text())),
-                Err((Some(culprit), _)) => (Status::Skipped, RowCounts::default(), Some(format!("Undone with {}", jobs[unit[*culprit]].target))),
+                Err((Some(culprit), error)) if *culprit == position => {
+                    (Status::Failed, RowCounts::default(), Some(error.full_text()))
+                }
+                Err((Some(culprit), _)) => (
+                    Status::Skipped,
+                    RowCounts::default(),
+                    Some(format!("Undone with {}", jobs[unit[*culprit]].target)),
+                ),
                 Err((None, error)) => (Status::Skipped, RowCounts::default(), Some(error.full_text())),
             };
             has_failed[*index] = error.is_some();
@@ -67,7 +88,8 @@ pub(super) async fn execute(context: &mut StepContext<'_>, settings: &MergeStep)
 fn units(jobs: &[Job], order: Vec<usize>, deletes: bool) -> Vec<Vec<usize>> {
     let mut units: Vec<Vec<usize>> = Vec::new();
     for index in order {
-        let is_related = |other: &usize| deletes && (jobs[index].parents.contains(other) || jobs[*other].parents.contains(&index));
+        let is_related =
+            |other: &usize| deletes && (jobs[index].parents.contains(other) || jobs[*other].parents.contains(&index));
         let related = units.extract_if(.., |unit| unit.iter().any(is_related)).flatten().chain([index]).collect();
         units.push(related);
     }
@@ -84,7 +106,8 @@ async fn plan_one(
 ) -> Result<Planned, StepError> {
     let (dialect, today, target) = (db.dialect(), Local::now().date_naive(), db.table(&job.target).await?);
     // A target that someone has emptied needs everything again, whatever the watermark says.
-    let saved = if saved.is_empty() || !tables::has_rows(db, &target.name.quoted(dialect)).await? { &[] } else { saved };
+    let saved =
+        if saved.is_empty() || !tables::has_rows(db, &target.name.quoted(dialect)).await? { &[] } else { saved };
     let is_local = remote.is_none();
     let source_db = match remote {
         Some(remote) => remote.db().await?,
@@ -97,8 +120,16 @@ async fn plan_one(
     let selection = plan::select(source_db, &source, settings, saved, today).await?;
     let table = source.name.quoted(source_db.dialect());
     if is_local {
-        let rows = Rows { shape: &source, incoming: selection.rows_of(&table, true), complete: selection.rows_of(&table, false) };
-        return Ok(Planned { merge: plan::merge(db, rows, &target, settings, today).await?, mark: selection.next_mark, staged: None });
+        let rows = Rows {
+            shape: &source,
+            incoming: selection.rows_of(&table, true),
+            complete: selection.rows_of(&table, false),
+        };
+        return Ok(Planned {
+            merge: plan::merge(db, rows, &target, settings, today).await?,
+            mark: selection.next_mark,
+            staged: None,
+        });
     }
     let mut bulk = db.bulk_target(&target).await?;
     bulk.columns.retain(|column| source.column(&column.name).is_some());
@@ -110,7 +141,11 @@ async fn plan_one(
     Ok(Planned { merge, mark: selection.next_mark, staged: Some((stage, source, from)) })
 }
 
-async fn jobs(db: &mut dyn Connection, remote: Option<&mut Remote>, settings: &MergeStep) -> Result<(Vec<Job>, Vec<usize>), StepError> {
+async fn jobs(
+    db: &mut dyn Connection,
+    remote: Option<&mut Remote>,
+    settings: &MergeStep,
+) -> Result<(Vec<Job>, Vec<usize>), StepError> {
     let mut jobs = match remote {
         Some(remote) => plan::sources(remote.db().await?, settings).await?,
         None => plan::sources(db, settings).await?,
@@ -120,12 +155,19 @@ async fn jobs(db: &mut dyn Connection, remote: Option<&mut Remote>, settings: &M
 }
 
 /// What a first run would execute, for people to read. It changes nothing.
-pub async fn script(db: &mut dyn Connection, mut remote: Option<&mut Remote>, settings: &MergeStep) -> Result<String, StepError> {
+pub async fn script(
+    db: &mut dyn Connection,
+    mut remote: Option<&mut Remote>,
+    settings: &MergeStep,
+) -> Result<String, StepError> {
     let ((jobs, order), mut parts) = (jobs(db, remote.as_deref_mut(), settings).await?, Vec::new());
     for (number, index) in order.into_iter().enumerate() {
-        let Planned { merge, staged, .. } = plan_one(db, remote.as_deref_mut(), (&jobs[index], number), settings, &[]).await?;
+        let Planned { merge, staged, .. } =
+            plan_one(db, remote.as_deref_mut(), (&jobs[index], number), settings, &[]).await?;
         parts.push(format!("-- {} into {}", merge.source_name, merge.target_name).replace(['\r', '\n'], " ") + "\n");
-        parts.extend(staged.map(|(stage, ..)| format!("-- The source's rows are loaded into this.\n{};\n", stage.create)));
+        parts.extend(
+            staged.map(|(stage, ..)| format!("-- The source's rows are loaded into this.\n{};\n", stage.create)),
+        );
         parts.push(merge.script(number));
     }
     Ok(parts.join("\n"))
@@ -148,7 +190,8 @@ async fn run_unit(
         for (index, job) in jobs.iter().enumerate() {
             position = index;
             let db = session.db.as_mut();
-            let Planned { merge, mark, staged } = plan_one(db, remote.as_deref_mut(), (job, index), settings, saved).await?;
+            let Planned { merge, mark, staged } =
+                plan_one(db, remote.as_deref_mut(), (job, index), settings, saved).await?;
             if let (Some((stage, source, from)), Some(remote)) = (staged, remote.as_deref_mut()) {
                 db.batch(&stage.create).await?;
                 remote.pull(&source, &from, db, &stage.bulk).await?;
@@ -156,7 +199,11 @@ async fn run_unit(
                 stages.push(stage.name);
             }
             if !merge.incoming.left_out.is_empty() {
-                say(format!("{} has no column for {}, so that is left out.", merge.target_name, merge.incoming.left_out.join(", ")));
+                say(format!(
+                    "{} has no column for {}, so that is left out.",
+                    merge.target_name,
+                    merge.incoming.left_out.join(", ")
+                ));
             }
             merges.push(merge);
             marks.extend(mark);
@@ -170,17 +217,27 @@ async fn run_unit(
     };
     match working.await {
         Ok(counts) => {
-            context.report.values.extend(marks.into_iter().map(|(name, mark)| NewValue { step: Some(step.clone()), name, value: Some(mark) }));
+            context.report.values.extend(marks.into_iter().map(|(name, mark)| NewValue {
+                step: Some(step.clone()),
+                name,
+                value: Some(mark),
+            }));
             Ok(counts)
         }
         // If even the rollback fails, no other table may use this connection.
-        Err(error) if session.rollback_unit().await.is_err() => Err((Some(position), StepError { kind: ErrorKind::Connection, line: None, ..error })),
+        Err(error) if session.rollback_unit().await.is_err() => {
+            Err((Some(position), StepError { kind: ErrorKind::Connection, line: None, ..error }))
+        }
         Err(error) => Err((Some(position), StepError { line: None, ..error })),
     }
 }
 
 /// Writes parents first, and then deletes children first.
-async fn run_together(db: &mut dyn Connection, merges: &[Merge], position: &mut usize) -> Result<Vec<RowCounts>, StepError> {
+async fn run_together(
+    db: &mut dyn Connection,
+    merges: &[Merge],
+    position: &mut usize,
+) -> Result<Vec<RowCounts>, StepError> {
     if let [only] = merges {
         return Ok(vec![only.run(db, 0).await?]);
     }

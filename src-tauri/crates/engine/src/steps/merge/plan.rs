@@ -29,7 +29,10 @@ pub async fn sources(source_db: &mut dyn Connection, settings: &MergeStep) -> Re
     }
     let found = tables::matching(source_db, settings.source_schema.as_deref(), &settings.tables).await?;
     let target = |name| ObjectName { schema: settings.schema.clone(), name }.to_string();
-    Ok(found.into_iter().map(|(source, name)| Job { source: source.to_string(), target: target(name), parents: Vec::new() }).collect())
+    Ok(found
+        .into_iter()
+        .map(|(source, name)| Job { source: source.to_string(), target: target(name), parents: Vec::new() })
+        .collect())
 }
 
 /// Fills in `parents`, and returns the positions with parents first. Tables in a cycle keep their name order.
@@ -42,7 +45,9 @@ pub async fn order(db: &mut dyn Connection, jobs: &mut [Job]) -> Result<Vec<usiz
         }
         for (index, name) in names.iter().enumerate().filter_map(|(index, name)| Some((index, name.as_ref()?))) {
             let parents = db.parents(name).await?;
-            jobs[index].parents = (0..names.len()).filter(|other| *other != index && names[*other].as_ref().is_some_and(|name| parents.contains(name))).collect();
+            jobs[index].parents = (0..names.len())
+                .filter(|other| *other != index && names[*other].as_ref().is_some_and(|name| parents.contains(name)))
+                .collect();
         }
     }
     let (mut ordered, mut is_placed) = (Vec::new(), vec![false; jobs.len()]);
@@ -67,8 +72,13 @@ pub struct Selection {
 impl Selection {
     /// `table` narrowed to the window, and to the watermark if `incremental`.
     pub fn rows_of(&self, table: &str, incremental: bool) -> String {
-        let conditions: Vec<&str> = self.window.iter().chain(self.since.iter().filter(|_| incremental)).map(String::as_str).collect();
-        if conditions.is_empty() { table.to_owned() } else { format!("(select * from {table} s where {})", conditions.join(" and ")) }
+        let conditions: Vec<&str> =
+            self.window.iter().chain(self.since.iter().filter(|_| incremental)).map(String::as_str).collect();
+        if conditions.is_empty() {
+            table.to_owned()
+        } else {
+            format!("(select * from {table} s where {})", conditions.join(" and "))
+        }
     }
 }
 
@@ -89,11 +99,15 @@ pub async fn select(
     }
     let Some(watermark) = &settings.watermark else { return Ok(selection) };
     let column = bounds::column_of(source, watermark, "watermark")?;
-    let (name, expression) = (format!("{}.{}", source.name, column.name), bounds::watermark_expression(dialect, column));
-    let unreadable = |text: &str| StepError::new(format!("The watermark {name} is `{text}`, which is neither a number nor a time"));
+    let (name, expression) =
+        (format!("{}.{}", source.name, column.name), bounds::watermark_expression(dialect, column));
+    let unreadable =
+        |text: &str| StepError::new(format!("The watermark {name} is `{text}`, which is neither a number nor a time"));
 
     // A window that has moved since holds rows older than the mark, which no run has read.
-    let is_current = |value: &&SavedValue| period == bounds::period(settings.window.as_ref(), value.saved.0.with_timezone(&chrono::Local).date_naive());
+    let is_current = |value: &&SavedValue| {
+        period == bounds::period(settings.window.as_ref(), value.saved.0.with_timezone(&chrono::Local).date_naive())
+    };
     let last = saved.iter().filter(is_current).find(|value| name_key(&value.name) == name_key(&name));
     if let Some(text) = last.and_then(|value| value.value.as_deref()) {
         let mark = Mark::parse(text).ok_or_else(|| unreadable(text))?;
@@ -101,10 +115,13 @@ pub async fn select(
     }
     let newest = format!("select max({expression}) from {} s", selection.rows_of(&source.name.quoted(dialect), true));
     let mut next = value_of(source_db, &newest).await?;
-    if let Some(Mark::Time(moment)) = next.as_deref().map(|text| Mark::parse(text).ok_or_else(|| unreadable(text))).transpose()?
+    if let Some(Mark::Time(moment)) =
+        next.as_deref().map(|text| Mark::parse(text).ok_or_else(|| unreadable(text))).transpose()?
         && moment.to_string() > today.to_string()
     {
-        next = value_of(source_db, &format!("{newest} where {}", bounds::is_not_in_future(dialect, &expression, today))).await?;
+        next =
+            value_of(source_db, &format!("{newest} where {}", bounds::is_not_in_future(dialect, &expression, today)))
+                .await?;
     }
     selection.next_mark = next.map(|mark| (name, mark));
     Ok(selection)
@@ -124,9 +141,16 @@ pub struct Rows<'a> {
     pub complete: String,
 }
 
-pub async fn merge(db: &mut dyn Connection, rows: Rows<'_>, target: &Table, settings: &MergeStep, today: NaiveDate) -> Result<Merge, StepError> {
+pub async fn merge(
+    db: &mut dyn Connection,
+    rows: Rows<'_>,
+    target: &Table,
+    settings: &MergeStep,
+    today: NaiveDate,
+) -> Result<Merge, StepError> {
     let dialect = db.dialect();
-    let incoming = Statements::new(dialect, rows.incoming, rows.shape, target, &settings.keys)?.with_collations(&db.collations(&target.name).await?);
+    let incoming = Statements::new(dialect, rows.incoming, rows.shape, target, &settings.keys)?
+        .with_collations(&db.collations(&target.name).await?);
     let (mut within, mut expired) = (None, None);
     if let Some((window, period)) = settings.window.as_ref().zip(bounds::period(settings.window.as_ref(), today))
         && (settings.delete_missing || window.delete_outside)
@@ -139,7 +163,8 @@ pub async fn merge(db: &mut dyn Connection, rows: Rows<'_>, target: &Table, sett
         within = Some(inside);
     }
     let deletion = Deletion { complete: incoming.reading(rows.complete), within, allow_empty: settings.allow_empty };
-    let cascades = (settings.delete_missing || expired.is_some()) && db.parents(&target.name).await?.contains(&target.name);
+    let cascades =
+        (settings.delete_missing || expired.is_some()) && db.parents(&target.name).await?.contains(&target.name);
     Ok(Merge {
         source_name: rows.shape.name.to_string(),
         target_name: target.name.to_string(),

@@ -12,9 +12,13 @@ pub struct Stage {
 impl Stage {
     /// For the columns of `bulk`, which belong to the merge's target.
     pub fn new(dialect: Dialect, bulk: &BulkTarget, number: usize) -> Self {
-        let columns: Vec<String> = bulk.columns.iter().map(|column| format!("t.{}", dialect.quote(&column.name))).collect();
+        let columns: Vec<String> =
+            bulk.columns.iter().map(|column| format!("t.{}", dialect.quote(&column.name))).collect();
         // The outer join sheds IDENTITY and NOT NULL.
-        let no_rows = format!("from (select 1 as one) nothing_yet left join {} t on 1 = 0 where 1 = 0", bulk.table.quoted(dialect));
+        let no_rows = format!(
+            "from (select 1 as one) nothing_yet left join {} t on 1 = 0 where 1 = 0",
+            bulk.table.quoted(dialect)
+        );
         let (name, create) = dialect.temporary_copy(&format!("dpf_stage_{number}"), &columns.join(", "), &no_rows);
         Self { bulk: bulk.in_plain_table(ObjectName { schema: None, name: name.clone() }), name, create }
     }

@@ -41,7 +41,8 @@ fn family(type_name: &str) -> Family {
     match name.split(['(', ' ']).next().unwrap_or_default() {
         _ if name.ends_with("[]") => Family::Other,
         "char" | "varchar" | "nchar" | "nvarchar" | "text" | "ntext" | "character" | "citext" => Family::Text,
-        "tinyint" | "smallint" | "int" | "integer" | "bigint" | "numeric" | "decimal" | "real" | "float" | "double" | "smallmoney" => Family::Number,
+        "tinyint" | "smallint" | "int" | "integer" | "bigint" | "numeric" | "decimal" | "real" | "float" | "double"
+        | "smallmoney" => Family::Number,
         "date" | "timestamp" | "datetime" | "datetime2" | "smalldatetime" => Family::Time,
         _ => Family::Other,
     }
@@ -55,19 +56,31 @@ pub fn primary_key(table: &Table) -> Vec<String> {
 
 impl Statements {
     /// `source` is how to read rows shaped like `shape`. With no `keys`, the target's primary key is used.
-    pub fn new(dialect: Dialect, source: String, shape: &Table, target: &Table, keys: &[String]) -> Result<Self, StepError> {
+    pub fn new(
+        dialect: Dialect,
+        source: String,
+        shape: &Table,
+        target: &Table,
+        keys: &[String],
+    ) -> Result<Self, StepError> {
         let keys = if keys.is_empty() { primary_key(target) } else { keys.to_vec() };
         if keys.is_empty() {
             return Err(StepError::new(format!("{} has no primary key, so the step needs `keys`", target.name)));
         }
         let mut key_columns = Vec::new();
         for (key, table) in keys.iter().flat_map(|key| [(key, shape), (key, target)]) {
-            let column = table.column(key).ok_or_else(|| StepError::new(format!("{} has no key column `{key}`", table.name)))?;
+            let column =
+                table.column(key).ok_or_else(|| StepError::new(format!("{} has no key column `{key}`", table.name)))?;
             key_columns.push(column);
         }
         let is_key = |column: &Column| key_columns.iter().any(|key| std::ptr::eq(*key, column));
         let pairs = target.columns.iter().filter_map(|column| {
-            let pair = Pair { source: shape.column(&column.name)?.clone(), target: column.clone(), is_key: is_key(column), collation: None };
+            let pair = Pair {
+                source: shape.column(&column.name)?.clone(),
+                target: column.clone(),
+                is_key: is_key(column),
+                collation: None,
+            };
             // The target makes these itself. A key must still be matched, and an identity key inserted.
             (pair.is_key || !(column.identity || column.computed)).then_some(pair)
         });
@@ -86,7 +99,8 @@ impl Statements {
     #[must_use]
     pub fn with_collations(mut self, collations: &[(String, String)]) -> Self {
         for pair in self.pairs.iter_mut().filter(|pair| family(&pair.target.type_name) == Family::Text) {
-            pair.collation = collations.iter().find(|(name, _)| *name == pair.target.name).map(|(_, collation)| collation.clone());
+            pair.collation =
+                collations.iter().find(|(name, _)| *name == pair.target.name).map(|(_, collation)| collation.clone());
         }
         self
     }
@@ -107,7 +121,8 @@ impl Statements {
     /// The source's value, and its type. Across families it is cast to a type that cuts and rounds nothing,
     /// so that the audit sees whatever the target's own column then does to it.
     fn in_source(&self, pair: &Pair) -> (String, String) {
-        let (value, from, to) = (format!("s.{}", self.dialect.quote(&pair.source.name)), &pair.source.type_name, &pair.target.type_name);
+        let (value, from, to) =
+            (format!("s.{}", self.dialect.quote(&pair.source.name)), &pair.source.type_name, &pair.target.type_name);
         let is_alike = from == to || (family(from) == family(to) && family(to) != Family::Other);
         let wide = match (self.dialect, family(to)) {
             // Its 300ths of a second never equal a datetime2's milliseconds.
@@ -115,7 +130,9 @@ impl Statements {
             (Dialect::Mssql, _) if from == "timestamp" => "binary(8)",
             _ if is_alike || self.dialect == Dialect::Sqlite => return (value, from.clone()),
             (Dialect::Mssql, Family::Text) => "nvarchar(max)",
-            (Dialect::Mssql, Family::Number) if to.starts_with("decimal") || to.starts_with("numeric") => "decimal(38,14)",
+            (Dialect::Mssql, Family::Number) if to.starts_with("decimal") || to.starts_with("numeric") => {
+                "decimal(38,14)"
+            }
             (Dialect::Mssql, Family::Time) if to == "date" => "datetime2",
             (Dialect::Mssql, _) if family(from) != Family::Text => return (value, from.clone()),
             (_, Family::Text) => "text",
@@ -136,20 +153,35 @@ impl Statements {
 
     /// A text key is compared too: where the target ignores letter case, it matches and still differs.
     fn is_updated(pair: &Pair) -> bool {
-        !pair.target.identity && !pair.target.computed && (!pair.is_key || family(&pair.target.type_name) == Family::Text)
+        !pair.target.identity
+            && !pair.target.computed
+            && (!pair.is_key || family(&pair.target.type_name) == Family::Text)
     }
 
     fn is_missing(&self) -> String {
-        self.pairs.iter().find(|pair| pair.is_key).map(|pair| format!("{} is null", self.in_target(pair))).unwrap_or_default()
+        self.pairs
+            .iter()
+            .find(|pair| pair.is_key)
+            .map(|pair| format!("{} is null", self.in_target(pair)))
+            .unwrap_or_default()
     }
 
     /// From FROM on: the source's rows that the target lacks or holds differently.
     fn mismatches(&self) -> String {
         let differs = self.list("", Self::is_updated, |pair| {
             let (value, type_name) = self.in_source(pair);
-            format!("\n   or {}", self.dialect.differs((&value, &type_name), (&self.in_target(pair), &pair.target.type_name)))
+            format!(
+                "\n   or {}",
+                self.dialect.differs((&value, &type_name), (&self.in_target(pair), &pair.target.type_name))
+            )
         });
-        format!("\nfrom {} s\nleft join {} t on {}\nwhere {}{differs}", self.source, self.target, self.same_key(), self.is_missing())
+        format!(
+            "\nfrom {} s\nleft join {} t on {}\nwhere {}{differs}",
+            self.source,
+            self.target,
+            self.same_key(),
+            self.is_missing()
+        )
     }
 
     fn source_keys(&self) -> String {
@@ -170,7 +202,9 @@ impl Statements {
             (true, false) => Some(format!("select {keys}, 1 from {source} s where {nulls} order by 1 {first}")),
             (false, _) => {
                 let nulls = if nulls.is_empty() { nulls } else { format!(" or {nulls}") };
-                let found = format!("select {keys}, count(*) as dpf_count from {source} s group by {keys} having count(*) > 1{nulls}");
+                let found = format!(
+                    "select {keys}, count(*) as dpf_count from {source} s group by {keys} having count(*) > 1{nulls}"
+                );
                 Some(format!("select * from ({found}) bad order by dpf_count desc {first}"))
             }
         }
@@ -194,7 +228,11 @@ impl Statements {
 
     /// Returns how many collected rows there are, and how many of them are new. For `reading` them.
     pub fn count_changes(&self) -> String {
-        format!("select {}, coalesce(sum(cast(dpf_is_new as bigint)), 0) from {} s", self.dialect.count_rows(), self.source)
+        format!(
+            "select {}, coalesce(sum(cast(dpf_is_new as bigint)), 0) from {} s",
+            self.dialect.count_rows(),
+            self.source
+        )
     }
 
     /// For `reading` the collected rows. `None` for a table that is all key.
@@ -203,8 +241,12 @@ impl Statements {
         let assignments = Some(self.list(",\n    ", Self::is_updated, assign)).filter(|list| !list.is_empty())?;
         let (target, source, same_key) = (&self.target, &self.source, self.same_key());
         Some(match self.dialect {
-            Dialect::Mssql => format!("update t set\n    {assignments}\nfrom {target} t\njoin {source} s on {same_key}\nwhere s.dpf_is_new = 0"),
-            _ => format!("update {target} as t set\n    {assignments}\nfrom {source} s\nwhere {same_key} and s.dpf_is_new = 0"),
+            Dialect::Mssql => format!(
+                "update t set\n    {assignments}\nfrom {target} t\njoin {source} s on {same_key}\nwhere s.dpf_is_new = 0"
+            ),
+            _ => format!(
+                "update {target} as t set\n    {assignments}\nfrom {source} s\nwhere {same_key} and s.dpf_is_new = 0"
+            ),
         })
     }
 
@@ -213,10 +255,16 @@ impl Statements {
         let names = self.list(", ", |pair| !pair.target.computed, |pair| self.dialect.quote(&pair.target.name));
         let values = self.list(", ", |pair| !pair.target.computed, |pair| self.in_source(pair).0);
         let (target, has_identity) = (&self.target, self.pairs.iter().any(|pair| pair.target.identity));
-        let overriding = if has_identity && self.dialect == Dialect::Postgres { " overriding system value" } else { "" };
-        let insert = format!("insert into {target} ({names}){overriding}\nselect {values}\nfrom {} s\nwhere s.dpf_is_new = 1", self.source);
+        let overriding =
+            if has_identity && self.dialect == Dialect::Postgres { " overriding system value" } else { "" };
+        let insert = format!(
+            "insert into {target} ({names}){overriding}\nselect {values}\nfrom {} s\nwhere s.dpf_is_new = 1",
+            self.source
+        );
         match self.dialect {
-            Dialect::Mssql if has_identity => format!("set identity_insert {target} on;\n{insert};\nset identity_insert {target} off"),
+            Dialect::Mssql if has_identity => {
+                format!("set identity_insert {target} on;\n{insert};\nset identity_insert {target} off")
+            }
             _ => insert,
         }
     }
@@ -226,7 +274,8 @@ impl Statements {
         match self.dialect {
             // SQLite would scan a source without an index once for each row; for IN it builds one.
             Dialect::Sqlite => {
-                let [own, theirs] = [self.list(", ", |pair| pair.is_key, |pair| self.in_target(pair)), self.source_keys()];
+                let [own, theirs] =
+                    [self.list(", ", |pair| pair.is_key, |pair| self.in_target(pair)), self.source_keys()];
                 format!("(({own}) in (select {theirs} from {} s)) is not true", self.source)
             }
             _ => format!("not exists (select 1 from {} s where {})", self.source, self.same_key()),
@@ -251,7 +300,8 @@ impl Statements {
             let differs = self.dialect.differs((&value, &type_name), (&self.in_target(pair), &pair.target.type_name));
             format!("\n    when {differs} then {}", self.dialect.text_literal(&pair.target.name))
         });
-        let cause = format!("case when {} then {}{causes} end as dpf_cause", self.is_missing(), self.dialect.text_literal(""));
+        let cause =
+            format!("case when {} then {}{causes} end as dpf_cause", self.is_missing(), self.dialect.text_literal(""));
         let found = format!("select {}, {cause}{}", self.source_keys(), self.mismatches());
         format!("select * from ({found}) bad order by dpf_cause {}", self.dialect.page(0, 1))
     }

@@ -32,13 +32,24 @@ pub async fn describe(db: &mut dyn Connection, name: &ObjectName) -> Result<Opti
 }
 
 /// Looks at the source's values only for a column that `existing` lacks, and whose type alone does not decide.
-pub async fn wanted(source_db: &mut dyn Connection, source: &Table, to: Dialect, existing: Option<&Table>) -> Result<Vec<Wanted>, StepError> {
+pub async fn wanted(
+    source_db: &mut dyn Connection,
+    source: &Table,
+    to: Dialect,
+    existing: Option<&Table>,
+) -> Result<Vec<Wanted>, StepError> {
     let (from, mut found) = (source_db.dialect(), Vec::new());
     for column in &source.columns {
         let outgrows = to.outgrows(column, from);
         let mut type_name = to.type_for(column, from);
-        if let Some(condition) = outgrows.as_ref().filter(|_| existing.is_none_or(|table| table.column(&column.name).is_none())) {
-            let sql = format!("select 1 from {} where {condition} order by (select null) {}", source.name.quoted(from), from.page(0, 1));
+        if let Some(condition) =
+            outgrows.as_ref().filter(|_| existing.is_none_or(|table| table.column(&column.name).is_none()))
+        {
+            let sql = format!(
+                "select 1 from {} where {condition} order by (select null) {}",
+                source.name.quoted(from),
+                from.page(0, 1)
+            );
             if !source_db.query(&sql, &[]).await?.is_empty() {
                 type_name = to.text_type(None, column.key_position.is_some());
             }
@@ -58,7 +69,12 @@ fn declaration(wanted: &Wanted, dialect: Dialect, from: Dialect) -> String {
     // The other databases' keys tell a from A.
     let is_binary = is_key && dialect == Dialect::Mssql && from != dialect && is_text(&wanted.type_name, dialect);
     let collation = if is_binary { " collate Latin1_General_BIN2" } else { "" };
-    format!("{} {}{collation} {}", dialect.quote(&wanted.column.name), wanted.type_name, if is_key { "not null" } else { "null" })
+    format!(
+        "{} {}{collation} {}",
+        dialect.quote(&wanted.column.name),
+        wanted.type_name,
+        if is_key { "not null" } else { "null" }
+    )
 }
 
 pub fn create(dialect: Dialect, from: Dialect, name: &ObjectName, source: &Table, columns: &[Wanted]) -> Changes {
@@ -77,7 +93,11 @@ pub fn create(dialect: Dialect, from: Dialect, name: &ObjectName, source: &Table
         }
     });
     let create = format!("create table {} (\n    {}\n)", name.quoted(dialect), lines.join(",\n    "));
-    Changes { statements: schema.into_iter().chain([create]).collect(), applied: vec!["Created".to_owned()], ..Changes::default() }
+    Changes {
+        statements: schema.into_iter().chain([create]).collect(),
+        applied: vec!["Created".to_owned()],
+        ..Changes::default()
+    }
 }
 
 /// Adds and widens columns. Anything that could lose data is only reported.
@@ -85,7 +105,11 @@ pub fn update(dialect: Dialect, from: Dialect, existing: &Table, source: &Table,
     let (table, mut changes) = (existing.name.quoted(dialect), Changes::default());
     for wanted in columns {
         let (name, needed) = (&wanted.column.name, &wanted.type_name);
-        let nullable = Wanted { column: Column { key_position: None, ..wanted.column.clone() }, type_name: needed.clone(), may_be_text: false };
+        let nullable = Wanted {
+            column: Column { key_position: None, ..wanted.column.clone() },
+            type_name: needed.clone(),
+            may_be_text: false,
+        };
         let Some(Column { type_name: present, key_position, name: own_name, .. }) = existing.column(name) else {
             changes.statements.push(format!("alter table {table} add {}", declaration(&nullable, dialect, from)));
             changes.applied.push(format!("Added column {name}"));
@@ -94,9 +118,12 @@ pub fn update(dialect: Dialect, from: Dialect, existing: &Table, source: &Table,
         match (dialect.holds(present, needed), dialect.holds(needed, present)) {
             (true, true) => {}
             _ if wanted.may_be_text && is_text(present, dialect) => {}
-            (true, false) => changes.reported.push(format!("column {name} is narrower in the source ({needed}), and stays {present}")),
+            (true, false) => changes
+                .reported
+                .push(format!("column {name} is narrower in the source ({needed}), and stays {present}")),
             (false, true) if dialect == Dialect::Postgres || (dialect == Dialect::Mssql && key_position.is_none()) => {
-                let how = if dialect == Dialect::Postgres { format!("type {needed}") } else { format!("{needed} null") };
+                let how =
+                    if dialect == Dialect::Postgres { format!("type {needed}") } else { format!("{needed} null") };
                 changes.statements.push(format!("alter table {table} alter column {} {how}", dialect.quote(own_name)));
                 changes.applied.push(format!("Widened column {name} to {needed}"));
             }
@@ -106,7 +133,11 @@ pub fn update(dialect: Dialect, from: Dialect, existing: &Table, source: &Table,
             }
         }
     }
-    let dropped = existing.columns.iter().filter(|column| source.column(&column.name).is_none() && !column.has_default && !column.computed && !column.identity);
-    changes.reported.extend(dropped.map(|column| format!("column {} is gone from the source, and is now empty", column.name)));
+    let dropped = existing.columns.iter().filter(|column| {
+        source.column(&column.name).is_none() && !column.has_default && !column.computed && !column.identity
+    });
+    changes
+        .reported
+        .extend(dropped.map(|column| format!("column {} is gone from the source, and is now empty", column.name)));
     changes
 }
