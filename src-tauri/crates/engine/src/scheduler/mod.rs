@@ -193,6 +193,6 @@ impl Scheduler {
 }
 
 /// For `in (...)`.
-fn id_list(ids: &[i32]) -> String {
-    ids.iter().map(i32::to_string).collect::<Vec<_>>().join(", ")
+fn id_list<Id: Copy + Into<i64>>(ids: &[Id]) -> String {
+    ids.iter().map(|id| (*id).into().to_string()).collect::<Vec<_>>().join(", ")
 }

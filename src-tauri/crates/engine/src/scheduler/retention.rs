@@ -27,8 +27,11 @@ pub const PURGED_WITH_RUN: &[&str] = &[
     "ProcessLog_Commit",
     "ProcessLog_Message",
     "ProcessLog_Overlong",
+    "ProcessLog_Table",
     "ProcessDataErrorLog",
+    "Error_Log",
     "Process_EmailLog",
+    "File_Load",
     "Report_Log",
     "Schedule_Due",
     "ProcessLog",
@@ -124,6 +127,7 @@ async fn purge_runless(db: &mut Db, cutoff: Timestamp) -> Result<bool> {
     let kinds = [
         ("Schedule_Due", "Schedule_Due_ID", "m.Due_At < ? and m.Claimed_By is null".to_owned()),
         ("Report_Log", "Report_Log_ID", "m.Ended_At < ?".to_owned()),
+        ("Error_Log", "Error_Log_ID", "m.Logged_At < ?".to_owned()),
         ("Process_EmailLog", "EmailLog_ID", format!("m.Created_At < ? and not {NEEDED_MAIL}")),
     ];
     let mut found = false;
@@ -131,7 +135,7 @@ async fn purge_runless(db: &mut Db, cutoff: Timestamp) -> Result<bool> {
         let page = db.dialect().page(0, BATCH_RUNS * 4);
         let sql =
             format!("select m.{id} from {table} m where m.ProcessLog_ID is null and {is_old} order by m.{id} {page}");
-        let ids: Vec<i32> = db.all(&sql, &params![cutoff]).await?;
+        let ids: Vec<i64> = db.all(&sql, &params![cutoff]).await?;
         if !ids.is_empty() {
             db.execute(&format!("delete from {table} where {id} in ({})", id_list(&ids)), &[]).await?;
             found = true;
