@@ -136,12 +136,15 @@ fn three_schedulers_with_one_killed_fire_200_due_times_once_each(w: &World) {
     // No run can end, so the victim dies with runs going and with claims that it has not started.
     let held = w.dw.hold(w.pick("delete from mark", "lock table mark", "delete from mark"));
     backdate(w, "%", 1);
-    wait_until("half are taken", || count(w, "Schedule_Due") >= 100);
+    // In stages, since each wait has a limit and a loaded server is slow.
+    let reach = |rows: &str, total: usize| {
+        (1..=total / 10).for_each(|tens| wait_until(&format!("{tens}0 in {rows}"), || count(w, rows) >= tens * 10));
+    };
+    reach("Schedule_Due", 100);
     victim.signal("KILL");
     drop(held);
-    wait_until("all are done", || {
-        count(w, "ProcessLog where Status <> 'R'") >= 200 && count(w, "Schedule_Due where Outcome = 'fired'") == 200
-    });
+    reach("ProcessLog where Status <> 'R'", 200);
+    reach("Schedule_Due where Outcome = 'fired'", 200);
     others.into_iter().for_each(|server| drop(stop(server)));
 
     assert_eq!((count(w, "Schedule_Due"), count(w, "ProcessLog")), (200, 200));
