@@ -95,7 +95,8 @@ fn a_step_sends_it_with_the_processs_parameters(w: &World) {
 
 fn each_value_goes_only_to_its_own_recipients(w: &World) {
     let smtp = SmtpServer::start(json!({}));
-    w.apply(&(smtp.section() + &report(REGIONS, SPLIT) + LISTS));
+    let subject = "subject = '{{ code }} {{ value }} {{ rows }} {{ parameters.n }} {{ environment }}'\nparameters = { n = 7 }";
+    w.apply(&(smtp.section() + &report(REGIONS, &format!("{SPLIT}\n{subject}")) + LISTS));
     assert_eq!(run_report(w, 0)["status"], "success");
     let sent = smtp.expect(3).into_iter().map(|mail| {
         let mut to: Vec<&str> = mail["to"].as_array().unwrap().iter().map(|to| to.as_str().unwrap()).collect();
@@ -112,7 +113,7 @@ fn each_value_goes_only_to_its_own_recipients(w: &World) {
     assert_eq!(run["status"], "warning");
     assert_contains(&run["message"], "did not get the file for `SOUTH`");
     assert_contains(&run["message"], "Nobody is listed to get R - SOUTH.xlsx, R - West.xlsx");
-    smtp.expect(4);
+    assert_eq!(smtp.expect(4)[0]["subject"], "R North 1 7 production");
 }
 
 fn m7_a_workbook_too_large_once_encoded_is_replaced_by_a_notice(w: &World) {

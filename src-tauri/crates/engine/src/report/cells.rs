@@ -13,6 +13,8 @@ pub const CELL_CHARACTERS: usize = 32_767;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Style {
     Text,
+    /// Text with line breaks.
+    Lines,
     /// A number that has to be text, set to the right like the others.
     Digits,
     /// Without separators, since it may be an id or a year.
@@ -37,7 +39,7 @@ pub(super) enum Cell {
 impl Style {
     pub fn number_format(self) -> Option<String> {
         Some(match self {
-            Self::Text | Self::Digits | Self::General => return None,
+            Self::Text | Self::Lines | Self::Digits | Self::General => return None,
             Self::Whole => "0".to_owned(),
             Self::Decimals(count) => format!("#,##0.{}", "0".repeat(count)),
             Self::Date => "yyyy-mm-dd".to_owned(),
@@ -54,7 +56,7 @@ impl Style {
     pub fn width(self, largest: f64) -> usize {
         let digits = format!("{largest:.0}").len();
         match self {
-            Self::Text | Self::Digits => 0,
+            Self::Text | Self::Lines | Self::Digits => 0,
             Self::Whole => 1 + digits,
             Self::Decimals(count) => 2 + digits + (digits - 1) / 3 + count,
             Self::General => 12,
@@ -87,6 +89,7 @@ impl Cell {
         };
         match (number, value) {
             (Some((number, style)), _) => Self::Number(number, style),
+            (None, Value::Text(text)) if text.contains('\n') => Self::Text(text, Style::Lines),
             (None, Value::Text(text)) => Self::Text(text, Style::Text),
             (None, bytes @ Value::Bytes(_)) => Self::Text(bytes.to_string(), Style::Text),
             (None, other) => Self::Text(other.to_string(), Style::Digits),

@@ -71,8 +71,13 @@ fn format_of(style: Style) -> Format {
     match (style, style.number_format()) {
         (_, Some(pattern)) => Format::new().set_num_format(pattern),
         (Style::Text, None) => Format::new().set_align(FormatAlign::Left),
+        (Style::Lines, None) => Format::new().set_text_wrap(),
         (_, None) => Format::new().set_align(FormatAlign::Right),
     }
+}
+
+fn header_format() -> Format {
+    Format::new().set_bold().set_background_color(Color::RGB(0x00E8_ECF2)).set_border_bottom(FormatBorder::Thin)
 }
 
 /// East Asian characters take two places.
@@ -122,11 +127,8 @@ impl WorkbookWriter {
                 continue;
             }
             if sheet.rows == 0 {
-                for (column, value) in rows.as_slice().iter().flat_map(|row| row.iter().enumerate()) {
-                    if let (Value::Float(_), Some(column)) = (value, sheet.columns.get_mut(column)) {
-                        column.has_fractions = true;
-                    }
-                }
+                let page = self.book.worksheet_from_index(sheet.index).map_err(io_error)?;
+                sheet.suit_columns_to(rows.as_slice(), page, self.dates_are_text).map_err(io_error)?;
             }
             let room = (self.rows_per_sheet - sheet.rows) as usize;
             self.write_rows(rows.by_ref().take(room)).map_err(io_error)?;
@@ -160,8 +162,7 @@ impl WorkbookWriter {
         let (index, name) = (self.taken_names.len(), self.free_name(wanted_name));
         let page = self.book.add_worksheet_with_constant_memory()?;
         page.set_name(&name)?.set_freeze_panes(1, 0)?.set_repeat_rows(0, 0)?.set_print_fit_to_pages(1, 0);
-        let header =
-            Format::new().set_bold().set_background_color(Color::RGB(0xE8_EC_F2)).set_border_bottom(FormatBorder::Thin);
+        let header = header_format();
         let mut columns = Vec::new();
         for (position, mut name) in (0..).zip(names) {
             cut_to_fit(&mut name);
@@ -216,6 +217,23 @@ impl WorkbookWriter {
         // Wider than an upright page.
         if total > 90.0 {
             page.set_landscape();
+        }
+        Ok(())
+    }
+}
+
+impl Sheet {
+    /// Judges by the first rows, while the header can still be changed.
+    fn suit_columns_to(&mut self, rows: &[Row], page: &mut Worksheet, dates_are_text: bool) -> Result<(), XlsxError> {
+        // Indented, to clear the filter button.
+        let over_numbers = header_format().set_align(FormatAlign::Right).set_indent(2);
+        for (position, column) in (0..).zip(&mut self.columns) {
+            let mut values = rows.iter().filter_map(|row| row.get(usize::from(position)));
+            column.has_fractions = values.clone().any(|value| matches!(value, Value::Float(_)));
+            let first = values.find(|value| **value != Value::Null).map(|value| Cell::of(value.clone(), dates_are_text));
+            if matches!(first, Some(Cell::Number(..) | Cell::Text(_, Style::Digits))) {
+                page.write_string_with_format(0, position, &column.name, &over_numbers)?;
+            }
         }
         Ok(())
     }

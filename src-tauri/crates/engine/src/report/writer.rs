@@ -60,7 +60,7 @@ pub(super) struct Writer {
     batch: Vec<Row>,
     batch_bytes: usize,
     pieces: mpsc::Sender<Piece>,
-    thread: JoinHandle<io::Result<Vec<Staged>>>,
+    thread: Option<JoinHandle<io::Result<Vec<Staged>>>>,
     folder: PathBuf,
     _abandon: DropGuard,
 }
@@ -76,7 +76,7 @@ impl Writer {
             batch: Vec::new(),
             batch_bytes: 0,
             pieces,
-            thread: tokio::task::spawn_blocking(move || plan.write(received)),
+            thread: Some(tokio::task::spawn_blocking(move || plan.write(received))),
             folder: PathBuf::from(&report.folder),
             _abandon: abandoned.drop_guard(),
         }
@@ -90,7 +90,8 @@ impl Writer {
     }
 
     async fn outcome(&mut self) -> Result<Vec<Staged>> {
-        let written = (&mut self.thread).await.unwrap_or_else(|panic| Err(io::Error::other(panic)));
+        let thread = self.thread.take().ok_or_else(|| ApiError::failed("The report could not be written"))?;
+        let written = thread.await.unwrap_or_else(|panic| Err(io::Error::other(panic)));
         written.map_err(|error| ApiError::file("write the report in", &self.folder, &error))
     }
 
