@@ -18,18 +18,30 @@ step = [{ name = "stage", kind = "sql", sql = "select 1" }, { name = "load order
 [[process]]
 name = "local"
 connection = "local"
+step = [{ name = "load", kind = "sql", sql = "select 1" }]
+`;
+
+// Only T-SQL writes this table, so a process in a second catalog stands in for spERROR_LOG.
+function errorLogWriter(catalog: string): string {
+  return `
+[[connection]]
+name = "shown"
+url = ${JSON.stringify(`sqlite:${catalog}`)}
+[[process]]
+name = "write"
+connection = "shown"
 [[process.step]]
-name = "report"
+name = "insert"
 kind = "sql"
 sql = """insert into Error_Log (ProcessLog_ID, Step_Num, Logged_At, Program, Section, Error_Number, Error_Message, Error_Line)
 values (1, 1, '2027-01-02 03:04:05', 'load_orders', 'merge', 547, 'The INSERT conflicted with FK_Orders_Customer', 41)"""
-transaction = false
 `;
+}
 
 test.beforeEach(async ({ dpf, home }) => {
-  const { stdout } = await dpf(["init", "--json"]);
-  const catalog = JSON.stringify(`sqlite:${JSON.parse(stdout).location}`);
-  await writeFile(path.join(home, "defs.toml"), DEFINITIONS.replace('"sqlite:home.db"', catalog));
+  await dpf(["init"]);
+  await writeFile(path.join(home, "defs.toml"), DEFINITIONS);
+  await writeFile(path.join(home, "home.db"), "");
   await dpf(["apply", "defs.toml"]);
 });
 
@@ -60,8 +72,13 @@ test("a process on SQL Server gets a step procedure, and the reason why it has n
   await expect(page.getByText("This process does not use SQL Server")).toBeVisible();
 });
 
-test("a run shows what its procedures logged", async ({ page, dpf, shot }) => {
+test("a run shows what its procedures logged", async ({ page, dpf, home, shot }) => {
   await dpf(["run", "local"]);
+  const { location } = JSON.parse((await dpf(["init", "--json"])).stdout);
+  await writeFile(path.join(home, "writer.toml"), errorLogWriter(location));
+  for (const command of [["init"], ["apply", "writer.toml"], ["run", "write"]]) {
+    await dpf(["--catalog", "writer.db", ...command]);
+  }
   await page.goto("/#/runs/1");
   await expect(page.getByRole("grid", { name: "Error log" })).toContainText("FK_Orders_Customer");
   await expectAccessible(page);

@@ -265,8 +265,8 @@ fn mail_from_tsql_arrives_once(w: &World) {
     w.apply(&format!("{}{}{step}{email}", smtp.section(), process("p", "")));
     let p = id(w, "p");
     let info = format!(
-        "declare @s nvarchar(255), @to varchar(4000), @cc varchar(1000), @bcc varchar(1000), @m varchar(8000), @f varchar(128),
-                 @i varchar(255), @flag char(1), @id int;
+        "declare @s nvarchar(max), @to nvarchar(max), @cc nvarchar(max), @bcc nvarchar(max), @m nvarchar(max),
+                 @f nvarchar(4000), @i nvarchar(max), @flag char(1), @id int;
          exec spOPER_Get_Email_Info {p}, null, '(EU)', @s output, @to output, @cc output, @bcc output, @m output, @f output,
               @i output, @flag output, @id output, 'ER';
          select @s, @to, @cc, @f, @flag"
