@@ -1,6 +1,6 @@
 //! Reads from the catalog and the servers what a driver will hold a copy of.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashSet, VecDeque, hash_map::Entry};
 
 use dpf_db::{Dialect, Target};
 use dpf_model::{Action, ConnectionDefinition, Kind, Process, Step, name_key};
@@ -52,13 +52,12 @@ pub async fn survey(catalog: &Catalog, process: &str) -> Result<Survey> {
 
 async fn describe(catalog: &Catalog, survey: &mut Survey, process: &Process, step: &Step, name: &str) -> Result<()> {
     let Some((connection, _)) = survey.place(process, step) else { return Ok(()) };
-    let key = (connection, name.to_owned());
-    if !survey.procedures.contains_key(&key) {
-        let mut db = Database::named(catalog, &key.0).await?.connect().await?;
+    if let Entry::Vacant(unknown) = survey.procedures.entry((connection.clone(), name.to_owned())) {
+        let mut db = Database::named(catalog, &connection).await?.connect().await?;
         let found = db.procedure(name).await;
         db.close().await;
         let place = |error| ApiError::invalid(format!("Step `{}` of `{}`: {error}", step.name, process.name));
-        survey.procedures.insert(key, found.map_err(place)?);
+        unknown.insert(found.map_err(place)?);
     }
     Ok(())
 }
