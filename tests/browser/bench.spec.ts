@@ -67,7 +67,7 @@ test("a try can be cancelled, and keeping changes asks first in production", asy
   await type(page, "SQL", "with recursive n (i) as (select 1 union all select i + 1 from n) select count(*) from n");
   await page.keyboard.press("ControlOrMeta+Enter");
   await page.getByRole("button", { name: "Cancel" }).click();
-  await expect(page.getByText("Cancelled")).toBeVisible();
+  await expect(page.getByText("Cancelled").first()).toBeVisible();
 
   await type(page, "SQL", "create table kept (n int)");
   await page.getByRole("button", { name: "Other ways to try" }).click();
