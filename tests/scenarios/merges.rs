@@ -13,6 +13,8 @@ scenarios! {
     ALL: a_window_limits_what_is_read_and_deleted,
     ALL: the_audit_undoes_a_merge_that_lost_something,
     ALL: a_group_goes_parents_first_and_one_failure_spares_the_rest,
+    POSTGRES: one_tables_warning_never_hides_anothers_failure,
+    SQLITE: a_number_kept_as_text_is_no_watermark,
     ALL: random_merges_match_a_simple_model,
 }
 
@@ -76,11 +78,9 @@ fn g5_identity_computed_and_all_key_tables_work(w: &World) {
     assert_eq!(counts(w), [1, 0, 0]);
     w.dw.run(&format!("update s set n = 2, \"the \"\"doc\"\"; ]\" = '{}'", w.pick("[1]", "[1]", "<a/>")));
     assert_eq!([counts(w), counts(w)], [[0, 1, 0], [0, 0, 0]]);
-    if w.dialect != Sqlite {
-        w.dw.run("update s set id = 41, n = 3");
-        merge(w, "keys = ['CODE']");
-        assert_eq!(counts(w), [0, 1, 0]);
-    }
+    w.dw.run("update s set id = 41, n = 3");
+    merge(w, "keys = ['CODE']");
+    assert_eq!(counts(w), [0, 1, 0]);
     assert_eq!(w.dw.rows("select id, twice - 2 * n from t"), ["40|0"]);
 
     w.dw.run(
@@ -103,7 +103,7 @@ fn g6_a_watermark_overlaps_and_moves_only_on_success(w: &World) {
     merge(w, "watermark = 'changed'");
     add(1, "'2020-01-01T08:00:00'", 1);
     add(2, "'2020-01-01T12:00:00'", 1);
-    add(3, "'2099-01-01T00:00:00'", 1);
+    add(3, &format!("'{}'", (Local::now() + chrono::TimeDelta::hours(20)).format("%FT%T")), 1);
     assert_eq!((counts(w), mark()), ([3, 0, 0], "2020-01-01 12:00:00".to_owned()));
     add(4, "'2020-01-01T12:00:00'", 1);
     add(5, "'2020-01-01T11:58:00'", 1);
@@ -121,6 +121,8 @@ fn g6_a_watermark_overlaps_and_moves_only_on_success(w: &World) {
     w.dw.run("delete from s where id = 1");
     merge(w, "watermark = 'changed'\ndelete_missing = true");
     assert_eq!(counts(w), [0, 0, 1]);
+    merge(w, "watermark = 'changed'\nwindow = { column = 'changed', keep = 'last_month' }");
+    assert_eq!(w.dpf(&["values", "list", "p", "--json"]).json(), json!([]));
 }
 
 fn a_window_limits_what_is_read_and_deleted(w: &World) {
@@ -183,7 +185,7 @@ fn a_group_goes_parents_first_and_one_failure_spares_the_rest(w: &World) {
     w.apply(&(process("p", "") + &step("m", "merge", &format!("{group}delete_missing = true"))));
     assert_eq!(counts(w), [0, 0, 2]);
     w.apply(&(process("p", "") + &step("m", "merge", &group.replace("OTHER", "gone"))));
-    assert_contains(error(w), "No table in stage matches `gone`");
+    assert_contains(error(w), "1 of 3 tables were not loaded");
 }
 
 fn random_merges_match_a_simple_model(w: &World) {
@@ -216,4 +218,23 @@ fn random_merges_match_a_simple_model(w: &World) {
             .map(|((a, b), (word, n))| format!("{a}|{b}|{word}|{n}").replace('\'', "").replace("null", "NULL"));
         assert_eq!(w.dw.rows("select a, b, word, n from t order by a, b"), rows.collect::<Vec<_>>(), "seed {seed}");
     }
+}
+
+fn one_tables_warning_never_hides_anothers_failure(w: &World) {
+    w.dw.run(
+        "create schema s; create table s.a as select 1 id; create table s.b as select 1 id;
+         create table a (id int primary key); create table b (id int primary key check (id < 0));
+         create function g() returns trigger language plpgsql as $$ begin raise 'x' using errcode = '51001'; end $$;
+         create trigger g before insert on a execute function g()",
+    );
+    w.apply("[[business_error]]\nnumber = 51001\nmessage = 'Harmless'\nseverity = 'warning'");
+    w.apply(&(process("p", "") + &step("m", "merge", "source_schema = 's'\ntables = ['*']")));
+    assert_contains(error(w), "b_id_check");
+}
+
+fn a_number_kept_as_text_is_no_watermark(w: &World) {
+    two_tables(w, "seq text");
+    w.dw.run("insert into s values (1, '9999')");
+    merge(w, "watermark = 'seq'");
+    assert_contains(error(w), "10 comes before 9");
 }

@@ -161,6 +161,15 @@ fn a_gate_skips_the_steps_after_it(w: &World) {
     w.dw.run(w.gate());
     assert_eq!(w.run(&["p"], 0)["status"], "success");
     assert_eq!(w.marks(), ["a", "b"]);
+
+    // What the gate let through is still owed after a failure, although the gate has nothing new.
+    w.dw.run("drop table mark");
+    w.run(&["p"], 1);
+    w.dw.run("update gate set n = 0");
+    w.run(&["p"], 1);
+    w.dw.run("create table mark (name varchar(9))");
+    assert_eq!([w.run(&["p"], 0)["status"].clone(), w.run(&["p"], 0)["status"].clone()], ["success", "no_work"]);
+    assert_eq!(w.marks(), ["a", "b"]);
 }
 
 fn a_filter_hands_over_each_range_once(w: &World) {

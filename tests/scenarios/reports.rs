@@ -95,7 +95,8 @@ fn a_step_sends_it_with_the_processs_parameters(w: &World) {
 
 fn each_value_goes_only_to_its_own_recipients(w: &World) {
     let smtp = SmtpServer::start(json!({}));
-    let subject = "subject = '{{ code }} {{ value }} {{ rows }} {{ parameters.n }} {{ environment }}'\nparameters = { n = 7 }";
+    let subject =
+        "subject = '{{ code }} {{ value }} {{ rows }} {{ parameters.n }} {{ environment }}'\nparameters = { n = 7 }";
     w.apply(&(smtp.section() + &report(REGIONS, &format!("{SPLIT}\n{subject}")) + LISTS));
     assert_eq!(run_report(w, 0)["status"], "success");
     let sent = smtp.expect(3).into_iter().map(|mail| {

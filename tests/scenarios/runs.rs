@@ -11,6 +11,7 @@ scenarios! {
     ALL: parameters_arrive_as_values,
     ALL: a_step_starts_with_a_clean_session,
     SERVERS: messages_are_logged_as_they_arrive,
+    SERVERS: an_unclosed_comment_does_not_swallow_the_rest,
     SERVERS: a_flood_of_messages_is_cut_with_a_notice,
     SERVERS: an_unreachable_connection_fails_its_step,
     POSTGRES: a_failure_at_commit_is_a_failure,
@@ -192,4 +193,9 @@ fn a_failure_at_commit_is_a_failure(w: &World) {
     w.apply(&(process("p", "") + &sql_step("s", sql, "")));
     let step = &w.run(&["p"], 1)["steps"][0];
     assert_eq!((&step["error"]["code"], &step["rows"]["inserted"]), (&json!("23505"), &json!(0)));
+}
+
+fn an_unclosed_comment_does_not_swallow_the_rest(w: &World) {
+    w.apply(&(process("p", "") + &sql_step("s", &format!("select 1; /* load /stage/*.csv */ {}", w.mark("a")), "")));
+    w.run(&["p"], 1);
 }

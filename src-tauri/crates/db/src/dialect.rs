@@ -91,10 +91,11 @@ impl Dialect {
             )
             | (Self::Postgres, "timestamp" | "time" | "uuid" | "bytea" | "jsonb") => expression.to_owned(),
             (Self::Postgres, _) => format!("{expression}::text collate \"C\""),
-            (Self::Mssql, "char" | "varchar" | "nchar" | "nvarchar") => {
+            (Self::Mssql, "nchar" | "nvarchar") => {
                 format!("{expression} collate Latin1_General_BIN2")
             }
-            (Self::Mssql, "text" | "ntext" | "xml" | "datetimeoffset") => {
+            // Collating a varchar directly would turn every letter outside Latin-1 into the same question mark.
+            (Self::Mssql, "char" | "varchar" | "text" | "ntext" | "xml" | "datetimeoffset") => {
                 format!("cast({expression} as nvarchar(max)) collate Latin1_General_BIN2")
             }
             (Self::Mssql, "image" | "geography" | "geometry") => format!("cast({expression} as varbinary(max))"),

@@ -1,7 +1,10 @@
 //! Values that a step hands to its next run, such as the last id that it loaded.
 
 use dpf_db::{Param, from_row, params};
-use dpf_model::{Process, name_key, steps::parameter_key};
+use dpf_model::{
+    Action, Process, name_key,
+    steps::{MergeStep, parameter_key},
+};
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
@@ -78,6 +81,30 @@ pub(crate) async fn follow_renamed_steps(db: &mut Db, id: ProcessId, before: &Pr
         db.execute("delete from Saved_Value where Process_ID = ? and Step_Key = ?", &params![id, &new]).await?;
         db.execute("update Saved_Value set Step_Key = ? where Process_ID = ? and Step_Key = ?", &params![new, id, old])
             .await?;
+    }
+    forget_stale_watermarks(db, id, before, after).await
+}
+
+/// A watermark says what one source has given one target. After either changes, it would hide rows that were never loaded.
+async fn forget_stale_watermarks(db: &mut Db, id: ProcessId, before: &Process, after: &Process) -> Result<()> {
+    let renamed = after.renamed_steps(before);
+    for step in &after.steps {
+        let Action::Merge(new) = &step.action else { continue };
+        let old_name = renamed.iter().find(|(_, name)| *name == step.name).map_or(step.name.as_str(), |(old, _)| old);
+        let is_same_load = before.step_index(old_name).map(|index| &before.steps[index]).is_some_and(|old| {
+            let place = |merge: &MergeStep| {
+                (merge.source_connection.clone(), merge.table.clone(), merge.schema.clone(), merge.window.clone())
+            };
+            matches!(&old.action, Action::Merge(merge) if place(merge) == place(new))
+                && before.connection_of(old) == after.connection_of(step)
+        });
+        if !is_same_load {
+            db.execute(
+                "delete from Saved_Value where Process_ID = ? and Step_Key = ?",
+                &params![id, name_key(&step.name)],
+            )
+            .await?;
+        }
     }
     Ok(())
 }

@@ -22,7 +22,8 @@ impl Mssql {
                 name: name.trim_start_matches('@').to_owned(),
                 type_name: declared.spelling(),
                 direction: if is_output { Direction::InOut } else { Direction::In },
-                default: default.map(str::to_owned),
+                // Without the source, an input is left out and the server says if it was needed.
+                default: default.or(source.is_none().then_some("unknown")).map(str::to_owned),
                 max_characters: declared.max_characters(),
             }
         });
@@ -63,6 +64,13 @@ pub(super) fn call_script(procedure: &Procedure, arguments: &[CallArgument]) -> 
         let is_output = parameter.direction != Direction::In;
         let initial = match argument {
             CallArgument::Default if !is_output => continue,
+            // An output must be passed, and NULL in place of its default could make the procedure load nothing.
+            CallArgument::Default if procedure.source.is_none() => {
+                let cause = format!(
+                    "The default of @{name} cannot be read. Give it a value, or grant VIEW DEFINITION on the procedure"
+                );
+                return Err(DbError::invalid(cause));
+            }
             CallArgument::Default => parameter.default.clone().unwrap_or_else(|| "null".to_owned()),
             CallArgument::Given(None) => "null".to_owned(),
             CallArgument::Given(Some(text)) => {

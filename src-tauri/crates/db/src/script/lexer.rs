@@ -63,7 +63,11 @@ fn scan(rest: &str, previous: u8, dialect: Dialect) -> (Option<TokenKind>, usize
         [byte, ..] if byte.is_ascii_whitespace() => (None, 1),
         [0xEF, 0xBB, 0xBF, ..] => (None, 3),
         [b'-', b'-', ..] => (None, rest.find(|c| c == '\n' || (c == '\r' && is_postgres)).unwrap_or(rest.len())),
-        [b'/', b'*', ..] => (None, block_comment(bytes, dialect != Dialect::Sqlite)),
+        [b'/', b'*', ..] => match block_comment(bytes, dialect != Dialect::Sqlite) {
+            Some(length) => (None, length),
+            // Passed over as a comment, it would take the rest of the script with it, unnoticed.
+            None => quoted(rest.len()),
+        },
         [b'e' | b'E', b'\'', ..] if is_postgres => quoted(1 + until_quote(&bytes[1..], b'\'', true)),
         [quote @ (b'\'' | b'"'), ..] => quoted(until_quote(bytes, *quote, false)),
         [b'`', ..] if dialect == Dialect::Sqlite => quoted(until_quote(bytes, b'`', false)),
@@ -96,7 +100,7 @@ fn until_quote(bytes: &[u8], close: u8, backslash_escapes: bool) -> usize {
     bytes.len()
 }
 
-fn block_comment(bytes: &[u8], nests: bool) -> usize {
+fn block_comment(bytes: &[u8], nests: bool) -> Option<usize> {
     let (mut index, mut depth) = (2, 1);
     while depth > 0 && index < bytes.len() {
         match bytes[index..] {
@@ -105,7 +109,7 @@ fn block_comment(bytes: &[u8], nests: bool) -> usize {
             _ => index += 1,
         }
     }
-    index
+    (depth == 0).then_some(index)
 }
 
 fn dollar_quoted(rest: &str) -> Option<usize> {

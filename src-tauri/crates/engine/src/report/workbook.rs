@@ -230,7 +230,8 @@ impl Sheet {
         for (position, column) in (0..).zip(&mut self.columns) {
             let mut values = rows.iter().filter_map(|row| row.get(usize::from(position)));
             column.has_fractions = values.clone().any(|value| matches!(value, Value::Float(_)));
-            let first = values.find(|value| **value != Value::Null).map(|value| Cell::of(value.clone(), dates_are_text));
+            let first =
+                values.find(|value| **value != Value::Null).map(|value| Cell::of(value.clone(), dates_are_text));
             if matches!(first, Some(Cell::Number(..) | Cell::Text(_, Style::Digits))) {
                 page.write_string_with_format(0, position, &column.name, &over_numbers)?;
             }

@@ -12,7 +12,7 @@ use dpf_db::{
     Dialect, ErrorKind, Fate, OnMessage, params,
     script::{Discard, tokenize},
 };
-use dpf_model::{Action, Step};
+use dpf_model::{Action, Step, name_key};
 
 use super::{
     Progress, Runner, locked, recover,
@@ -239,6 +239,11 @@ impl Runner {
         let (now, was_kept) = (self.catalog.now(), result.is_ok());
         if let Err(error) = result {
             report.verdict = Verdict::Problem(error);
+        }
+        if report.verdict == Verdict::GateClosed && self.plan.passed_before_failure.contains(&name_key(&step.name)) {
+            report.verdict = Verdict::NoWork;
+            report.comment =
+                Some("Nothing new, but the last run failed after this gate, so the later steps run".to_owned());
         }
         let status = report.status();
         let error = if let Verdict::Problem(error) = &report.verdict { Some(error) } else { None };

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use dpf_db::params;
-use dpf_model::{Environment, Process, StepGraph, did_you_mean, name_key};
+use dpf_model::{Action, Environment, Process, StepGraph, did_you_mean, name_key};
 
 use super::{RunRequest, rows};
 use crate::{
@@ -21,6 +21,8 @@ pub(super) struct Plan {
     pub overrides: Overrides,
     /// Steps that start afresh even on a resume, because `--from` asked for them.
     pub forced: Vec<bool>,
+    /// Steps that passed in the last run, which then failed. If one is a gate, the work that it let through is still owed.
+    pub passed_before_failure: HashSet<String>,
 }
 
 /// What the run being resumed got done, by step key.
@@ -59,10 +61,15 @@ pub(super) async fn make(
         _ => SkipReason::of(step, environment),
     };
     let skips = process.steps.iter().enumerate().map(skip).collect();
+    let has_gates = process.steps.iter().any(|step| matches!(step.action, Action::Procedure(_)));
+    let mut passed_before_failure = HashSet::new();
+    if has_gates && last_run(db, runnable.id, run).await?.is_some_and(|(_, status)| !status.is_done()) {
+        passed_before_failure = self::earlier(db, runnable.id, run, &process.name).await?.done;
+    }
     let (resumes, inherited) = earlier.map(|earlier| (earlier.run, earlier.overrides)).unzip();
     let mut overrides = inherited.unwrap_or_default();
     overrides.extend(request.overrides.clone());
-    Ok(Plan { graph, skips, resumes, overrides, forced })
+    Ok(Plan { graph, skips, resumes, overrides, forced, passed_before_failure })
 }
 
 impl Plan {

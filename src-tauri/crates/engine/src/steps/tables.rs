@@ -39,14 +39,14 @@ pub async fn has_rows(db: &mut dyn Connection, table: &str) -> dpf_db::Result<bo
 }
 
 /// The tables of `schema` that the names or patterns pick, in name order.
-/// One that picks nothing is an error: a table that has vanished must not pass unnoticed.
+/// One that picks nothing stands for a table of that name, whose absence then fails it and spares the others.
 pub async fn matching(
     db: &mut dyn Connection,
     schema: Option<&str>,
     patterns: &[String],
 ) -> Result<Vec<(ObjectName, String)>, StepError> {
     let (schema, all) = in_schema(db, schema).await?;
-    let mut is_picked = vec![false; all.len()];
+    let (mut is_picked, mut unmatched) = (vec![false; all.len()], Vec::new());
     for pattern in patterns {
         // Only * and ? are special; brackets and braces are ordinary in a table's name.
         let escaped: String = pattern
@@ -56,12 +56,16 @@ pub async fn matching(
         let glob = GlobBuilder::new(&escaped).case_insensitive(true).backslash_escape(false).build();
         let matcher = glob.map_err(|error| StepError::new(error.to_string()))?.compile_matcher();
         let found: Vec<usize> = (0..all.len()).filter(|index| matcher.is_match(&all[*index].1)).collect();
-        if found.is_empty() {
-            return Err(StepError::new(format!("No table in {schema} matches `{pattern}`")));
-        }
+        let absent = || (ObjectName { schema: Some(schema.clone()), name: pattern.clone() }, pattern.clone());
+        unmatched.extend(found.is_empty().then(absent));
         found.into_iter().for_each(|index| is_picked[index] = true);
     }
-    Ok(all.into_iter().zip(is_picked).filter_map(|(table, is_picked)| is_picked.then_some(table)).collect())
+    Ok(all
+        .into_iter()
+        .zip(is_picked)
+        .filter_map(|(table, is_picked)| is_picked.then_some(table))
+        .chain(unmatched)
+        .collect())
 }
 
 const LOG: &str =
@@ -103,7 +107,10 @@ impl StepContext<'_> {
         }
         let failures: Vec<String> =
             tables.iter().filter_map(|result| Some(format!("{}: {}", result.table, result.error.as_ref()?))).collect();
+        // One table's business warning must not hide what happened to another.
+        let kind = if failures.len() > 1 { dpf_db::ErrorKind::Several } else { first.kind };
         Err(StepError {
+            kind,
             message: format!("{} of {} tables were not loaded", failures.len(), tables.len()),
             details: failures,
             line: None,

@@ -173,7 +173,11 @@ impl Prepared<'_> {
             db.batch(&update).await?;
         }
         if self.rows.inserted > Some(0) {
-            db.batch(&self.changes.insert()).await?;
+            let inserted = db.batch(&self.changes.insert()).await;
+            if let Some(reset) = self.changes.after_failed_insert().filter(|_| inserted.is_err()) {
+                let _ = db.batch(&reset).await;
+            }
+            inserted?;
         }
         Ok(())
     }

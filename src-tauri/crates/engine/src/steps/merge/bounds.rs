@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use chrono::{DateTime, Datelike, Months, NaiveDate, NaiveDateTime, TimeDelta};
+use chrono::{DateTime, Datelike, Local, Months, NaiveDate, NaiveDateTime, SubsecRound, TimeDelta};
 use dpf_db::{Column, Dialect, Table, Value};
 use dpf_model::{
     Scalar, parse_duration,
@@ -106,9 +106,17 @@ pub fn watermark_expression(dialect: Dialect, column: &Column) -> String {
     if dialect == Dialect::Mssql && column.type_name == "timestamp" { format!("cast({name} as bigint)") } else { name }
 }
 
-/// Leaves out times that cannot have happened yet in any zone: one row dated 2099 would hide every later change.
-pub fn is_not_in_future(dialect: Dialect, column: &str, today: NaiveDate) -> String {
-    compare_time(dialect, column, "<", &Value::Date(today + TimeDelta::days(2)))
+/// Leaves out times that may not have come yet: one row dated tomorrow would hide today's later changes.
+/// A column without a zone may hold local time or UTC; taking the earlier only reads some rows again.
+pub fn is_past(dialect: Dialect, column: &str, newest: &Value) -> Option<String> {
+    let now = Local::now().trunc_subsecs(0);
+    let unzoned = now.naive_local().min(now.naive_utc());
+    let limit = match newest {
+        Value::Zoned(time) if *time > now => Value::Zoned(now.fixed_offset()),
+        Value::DateTime(time) if *time > unzoned => Value::DateTime(unzoned),
+        _ => return None,
+    };
+    Some(compare_time(dialect, column, "<=", &limit))
 }
 
 #[cfg(test)]

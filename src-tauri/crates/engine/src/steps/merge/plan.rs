@@ -1,7 +1,7 @@
 //! From a step's settings and the databases' own descriptions to the merges to run, parents before children.
 
 use chrono::NaiveDate;
-use dpf_db::{Connection, ObjectName, Table, Value, script::Collect};
+use dpf_db::{Connection, ObjectName, Table, Value, bulk::ColumnType, script::Collect};
 use dpf_model::{name_key, steps::MergeStep};
 
 use super::{
@@ -115,13 +115,18 @@ pub async fn select(
     }
     let newest = format!("select max({expression}) from {} s", selection.rows_of(&source.name.quoted(dialect), true));
     let mut next = value_of(source_db, &newest).await?;
-    if let Some(Mark::Time(moment)) =
-        next.as_deref().map(|text| Mark::parse(text).ok_or_else(|| unreadable(text))).transpose()?
-        && moment.to_string() > today.to_string()
-    {
-        next =
-            value_of(source_db, &format!("{newest} where {}", bounds::is_not_in_future(dialect, &expression, today)))
-                .await?;
+    match next.as_deref().map(|text| Mark::parse(text).ok_or_else(|| unreadable(text))).transpose()? {
+        Some(Mark::Time(moment)) => {
+            if let Some(condition) = bounds::is_past(dialect, &expression, &moment) {
+                next = value_of(source_db, &format!("{newest} where {condition}")).await?;
+            }
+        }
+        Some(Mark::Number(_)) if matches!(ColumnType::of(&column.type_name, dialect), ColumnType::Text { .. }) => {
+            return Err(StepError::new(format!(
+                "The watermark {name} is text, in which 10 comes before 9. Cast it in a view"
+            )));
+        }
+        _ => {}
     }
     selection.next_mark = next.map(|mark| (name, mark));
     Ok(selection)

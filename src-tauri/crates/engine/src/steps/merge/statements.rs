@@ -82,7 +82,9 @@ impl Statements {
                 collation: None,
             };
             // The target makes these itself. A key must still be matched, and an identity key inserted.
-            (pair.is_key || !(column.identity || column.computed)).then_some(pair)
+            let is_generated =
+                column.identity || column.computed || (column.key_position.is_some() && column.has_default);
+            (pair.is_key || !is_generated).then_some(pair)
         });
         let own_key: Vec<&Column> = shape.columns.iter().filter(|column| column.key_position.is_some()).collect();
         let left_out = shape.columns.iter().filter(|column| target.column(&column.name).is_none());
@@ -267,6 +269,12 @@ impl Statements {
             }
             _ => insert,
         }
+    }
+
+    /// For after a failed `insert`: SQL Server keeps the setting through an aborted batch and a rollback.
+    pub fn after_failed_insert(&self) -> Option<String> {
+        let is_on = self.dialect == Dialect::Mssql && self.pairs.iter().any(|pair| pair.target.identity);
+        is_on.then(|| format!("set identity_insert {} off", self.target))
     }
 
     /// The condition on `t` that the source lacks the row.

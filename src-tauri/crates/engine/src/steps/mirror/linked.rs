@@ -1,6 +1,6 @@
 //! Reading a table through a SQL Server linked server.
 
-use dpf_db::{Connection, Dialect, ObjectName, Table};
+use dpf_db::{Connection, Dialect, ObjectName, Table, bulk::ColumnType};
 
 use crate::steps::StepError;
 
@@ -35,7 +35,16 @@ pub async fn describe(
     }
     let (name, statement) = probe(rows, copy);
     db.batch(&statement).await?;
-    let shape = db.table(&name.to_string()).await?;
+    let mut shape = db.table(&name.to_string()).await?;
+    // The remote code page is unknown, and only Unicode holds them all.
+    for column in shape
+        .columns
+        .iter_mut()
+        .filter(|column| column.type_name.starts_with("char") || column.type_name.starts_with("varchar"))
+    {
+        let ColumnType::Text { limit, .. } = ColumnType::of(&column.type_name, Dialect::Mssql) else { continue };
+        column.type_name = Dialect::Mssql.text_type(limit, false);
+    }
     db.batch(&format!("drop table {}", name.quoted(Dialect::Mssql))).await?;
     Ok(Table { name: source.clone(), ..shape })
 }

@@ -97,7 +97,14 @@ async fn jobs(
         let copy = ObjectName { schema: settings.schema.clone(), name };
         Job { source, copy: if dialect == Dialect::Sqlite { copy.without_schema() } else { copy } }
     };
-    Ok(sources.into_iter().map(job).collect())
+    let (jobs, mut seen): (Vec<Job>, _) = (sources.into_iter().map(job).collect(), std::collections::HashSet::new());
+    match jobs.iter().find(|job| !seen.insert(job.copy.name.to_lowercase())) {
+        Some(job) => Err(StepError::new(format!(
+            "Two source tables differ only in letter case, and both would be copied to {}",
+            job.copy
+        ))),
+        None => Ok(jobs),
+    }
 }
 
 async fn plan(
@@ -127,8 +134,8 @@ async fn plan(
     };
     let columns = shape::wanted(source_db, &source, to, existing.as_ref()).await?;
     let changes = match &existing {
-        Some(existing) => shape::update(to, from, existing, &source, &columns),
-        None => shape::create(to, from, &job.copy, &source, &columns),
+        Some(existing) => shape::update(to, existing, &source, &columns),
+        None => shape::create(to, &job.copy, &source, &columns),
     };
     Ok(Plan { source, rows, exists: existing.is_some(), changes })
 }

@@ -10,6 +10,8 @@ pub struct Wanted {
     type_name: String,
     /// The source's type is wider than any here, so text is as right as `type_name`.
     may_be_text: bool,
+    /// A COLLATE clause, or nothing. It decides which letters a varchar holds, and which keys are equal.
+    collation: String,
 }
 
 /// What must happen before the rows are copied.
@@ -39,6 +41,7 @@ pub async fn wanted(
     existing: Option<&Table>,
 ) -> Result<Vec<Wanted>, StepError> {
     let (from, mut found) = (source_db.dialect(), Vec::new());
+    let collations = if from == to { source_db.collations(&source.name).await? } else { Vec::new() };
     for column in &source.columns {
         let outgrows = to.outgrows(column, from);
         let mut type_name = to.type_for(column, from);
@@ -54,7 +57,14 @@ pub async fn wanted(
                 type_name = to.text_type(None, column.key_position.is_some());
             }
         }
-        found.push(Wanted { column: column.clone(), type_name, may_be_text: outgrows.is_some() });
+        // The other databases' keys tell a from A.
+        let is_binary = column.key_position.is_some() && to == Dialect::Mssql && from != to && is_text(&type_name, to);
+        let own = collations.iter().find(|(name, _)| *name == column.name).map(|(_, collation)| collation.as_str());
+        let collation = own
+            .or(is_binary.then_some("Latin1_General_BIN2"))
+            .map(|name| format!(" collate {name}"))
+            .unwrap_or_default();
+        found.push(Wanted { column: column.clone(), type_name, may_be_text: outgrows.is_some(), collation });
     }
     Ok(found)
 }
@@ -64,21 +74,14 @@ fn is_text(type_name: &str, dialect: Dialect) -> bool {
 }
 
 /// Only the key is NOT NULL, so that a constraint which the source relaxes cannot stop the copy.
-fn declaration(wanted: &Wanted, dialect: Dialect, from: Dialect) -> String {
-    let is_key = wanted.column.key_position.is_some();
-    // The other databases' keys tell a from A.
-    let is_binary = is_key && dialect == Dialect::Mssql && from != dialect && is_text(&wanted.type_name, dialect);
-    let collation = if is_binary { " collate Latin1_General_BIN2" } else { "" };
-    format!(
-        "{} {}{collation} {}",
-        dialect.quote(&wanted.column.name),
-        wanted.type_name,
-        if is_key { "not null" } else { "null" }
-    )
+fn declaration(wanted: &Wanted, dialect: Dialect, is_key: bool) -> String {
+    let Wanted { column, type_name, collation, .. } = wanted;
+    format!("{} {type_name}{collation} {}", dialect.quote(&column.name), if is_key { "not null" } else { "null" })
 }
 
-pub fn create(dialect: Dialect, from: Dialect, name: &ObjectName, source: &Table, columns: &[Wanted]) -> Changes {
-    let mut lines: Vec<String> = columns.iter().map(|column| declaration(column, dialect, from)).collect();
+pub fn create(dialect: Dialect, name: &ObjectName, source: &Table, columns: &[Wanted]) -> Changes {
+    let mut lines: Vec<String> =
+        columns.iter().map(|column| declaration(column, dialect, column.column.key_position.is_some())).collect();
     let key: Vec<String> = primary_key(source).iter().map(|column| dialect.quote(column)).collect();
     lines.extend((!key.is_empty()).then(|| format!("primary key ({})", key.join(", "))));
     let schema = name.schema.as_ref().map(|schema| {
@@ -101,17 +104,12 @@ pub fn create(dialect: Dialect, from: Dialect, name: &ObjectName, source: &Table
 }
 
 /// Adds and widens columns. Anything that could lose data is only reported.
-pub fn update(dialect: Dialect, from: Dialect, existing: &Table, source: &Table, columns: &[Wanted]) -> Changes {
+pub fn update(dialect: Dialect, existing: &Table, source: &Table, columns: &[Wanted]) -> Changes {
     let (table, mut changes) = (existing.name.quoted(dialect), Changes::default());
     for wanted in columns {
         let (name, needed) = (&wanted.column.name, &wanted.type_name);
-        let nullable = Wanted {
-            column: Column { key_position: None, ..wanted.column.clone() },
-            type_name: needed.clone(),
-            may_be_text: false,
-        };
         let Some(Column { type_name: present, key_position, name: own_name, .. }) = existing.column(name) else {
-            changes.statements.push(format!("alter table {table} add {}", declaration(&nullable, dialect, from)));
+            changes.statements.push(format!("alter table {table} add {}", declaration(wanted, dialect, false)));
             changes.applied.push(format!("Added column {name}"));
             continue;
         };
@@ -122,8 +120,11 @@ pub fn update(dialect: Dialect, from: Dialect, existing: &Table, source: &Table,
                 .reported
                 .push(format!("column {name} is narrower in the source ({needed}), and stays {present}")),
             (false, true) if dialect == Dialect::Postgres || (dialect == Dialect::Mssql && key_position.is_none()) => {
-                let how =
-                    if dialect == Dialect::Postgres { format!("type {needed}") } else { format!("{needed} null") };
+                let how = if dialect == Dialect::Postgres {
+                    format!("type {needed}")
+                } else {
+                    format!("{needed}{} null", wanted.collation)
+                };
                 changes.statements.push(format!("alter table {table} alter column {} {how}", dialect.quote(own_name)));
                 changes.applied.push(format!("Widened column {name} to {needed}"));
             }
