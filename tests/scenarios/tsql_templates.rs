@@ -149,7 +149,7 @@ fn all_shipped_and_generated_tsql_goes_to_the_parser(w: &World) {
     w.apply(&format!("{}{far}[[business_error]]\nnumber = 51002\nmessage = \"It's 5% of %s\"", every_kind()));
     let driver = pretend_survey(w, &["all", "child"]).script().unwrap();
     assert_contains(&driver, "waitfor delay '00:01:30.000'");
-    assert_contains(&driver, "exec [mart]]'s].sys.sp_executesql");
+    assert_contains(&driver, &format!("exec {}.sys.sp_executesql", Mssql.quote("mart]'s")));
     keep_tsql("driver", &driver);
 
     let messages = script(w, &["messages"]);
