@@ -23,8 +23,8 @@ scenarios! {
     MSSQL: t_sql_requests_are_served_once_and_in_order,
 }
 
-fn with_step(definition: &str, settings: &str) -> String {
-    definition.to_owned() + &process("p", "") + &step("send", "report", &format!("report = 'R'\n{settings}"))
+fn with_step(definition: &str) -> String {
+    definition.to_owned() + &process("p", "") + &step("send", "report", "report = 'R'")
 }
 
 fn outcomes(w: &World) -> Vec<String> {
@@ -157,7 +157,7 @@ fn sheets_come_from_procedures(w: &World) {
 
 fn a_preview_and_the_test_bench_change_nothing(w: &World) {
     let writing = format!("{}; select name from mark", w.mark("kept"));
-    w.apply(&with_step(&report(&writing, "to = ['a@example.com']"), ""));
+    w.apply(&with_step(&report(&writing, "to = ['a@example.com']")));
     let tested = w.dpf(&["test", "p", "send", "--json"]).ok().json();
     assert_eq!(tested["rows"]["read"], 1);
     assert_contains(&tested, "kept");
@@ -196,8 +196,10 @@ fn assert_query_is_gone(w: &World) {
 }
 
 fn a_stopped_report_stops_its_query_and_leaves_no_file(w: &World) {
-    w.apply(&with_step(&slow_report(w, ""), "timeout = '3s'"));
-    assert_contains(&w.run(&["p"], 1)["steps"][0]["error"]["message"], "time-out");
+    w.apply(&with_step(&slow_report(w, "")));
+    let running = start_slow(w, &["run", "p"]);
+    running.signal("INT");
+    running.finish().exits(1).says("send: cancelled");
     assert_query_is_gone(w);
     assert!(files(w).is_empty());
     for by_signal in [true, false] {
@@ -219,7 +221,7 @@ fn a_stopped_report_stops_its_query_and_leaves_no_file(w: &World) {
 }
 
 fn a_second_run_is_refused_and_a_step_waits_for_its_turn(w: &World) {
-    w.apply(&with_step(&report(&format!("{}; select n from gate", w.gate()), "format = 'csv'"), ""));
+    w.apply(&with_step(&report(&format!("{}; select n from gate", w.gate()), "format = 'csv'")));
     let gate = w.close_gate();
     let first = start_slow(w, &["report", "run", "R"]);
     w.dpf(&["report", "run", "R"]).exits(3).says("already running");
@@ -283,7 +285,7 @@ fn a_failed_schedule_tells_those_who_wait_but_not_the_error(w: &World) {
 }
 
 fn resuming_after_a_crash_does_not_send_it_twice(w: &World) {
-    w.apply(&with_step(&report("select 1 as n", "to = ['a@example.com']"), ""));
+    w.apply(&with_step(&report("select 1 as n", "to = ['a@example.com']")));
     w.run(&["p"], 0);
     // As if its runner had died between the report's commit and the step's end row.
     w.catalog.run(

@@ -71,7 +71,7 @@ fn format_of(style: Style) -> Format {
     match (style, style.number_format()) {
         (_, Some(pattern)) => Format::new().set_num_format(pattern),
         (Style::Text, None) => Format::new().set_align(FormatAlign::Left),
-        (Style::Lines, None) => Format::new().set_text_wrap(),
+        (Style::Lines, None) => Format::new().set_text_wrap().set_align(FormatAlign::Top),
         (_, None) => Format::new().set_align(FormatAlign::Right),
     }
 }

@@ -226,7 +226,7 @@ impl Write for Part {
 }
 
 enum Content {
-    Workbook(Box<WorkbookWriter>, BufWriter<Part>),
+    Workbook(Box<WorkbookWriter>, Box<BufWriter<Part>>),
     Csv(Box<CsvWriter<BufWriter<Part>>>),
 }
 
@@ -246,7 +246,7 @@ impl Document {
         let part = Part { file, digest: blake3::Hasher::new(), abandoned: plan.abandoned.clone() };
         let out = BufWriter::with_capacity(BATCH_BYTES, part);
         let content = match plan.report.format {
-            ReportFormat::Xlsx => Content::Workbook(Box::new(WorkbookWriter::new(plan.dates_are_text)), out),
+            ReportFormat::Xlsx => Content::Workbook(Box::new(WorkbookWriter::new(plan.dates_are_text)), Box::new(out)),
             ReportFormat::Csv => Content::Csv(Box::new(CsvWriter::new(out)?)),
         };
         Ok(Self { content, rows: 0 })
@@ -269,7 +269,7 @@ impl Document {
 
     fn finish(self, plan: &Plan, stem: &str, value: Option<String>) -> io::Result<Staged> {
         let (cuts, out) = match self.content {
-            Content::Workbook(book, mut out) => (book.finish(&mut out)?, out),
+            Content::Workbook(book, mut out) => (book.finish(&mut out)?, *out),
             Content::Csv(csv) => (None, csv.finish()?),
         };
         let Part { file, digest, .. } = out.into_inner().map_err(io::IntoInnerError::into_error)?;
