@@ -1,10 +1,22 @@
-use std::time::{Duration, Instant};
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant},
+};
 
+use chrono::{DateTime, Local, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
 use clap::Args;
 use dpf_engine::{
     Origin, Result, RunId, Status, Timestamp,
-    api::runs,
-    history::{Run, RunFilter, RunSummary, StepView},
+    api::{
+        history::{self, ExportHistory, HistoryPage},
+        runs,
+    },
+    history::{
+        Run, RunSummary, StepView,
+        changes::{ParameterChange, ProcedureChange, RunChanges, StepChange, StepResult},
+        measures::MeasuredRun,
+        scope::HistoryFilter,
+    },
     run::recover,
     text,
 };
@@ -15,12 +27,60 @@ use crate::{Context, Exit, output};
 /// How long `cancel` waits to see the run end.
 const CANCEL_WAIT: Duration = Duration::from_secs(30);
 
+const DEFAULT_LIMIT: u32 = 50;
+const RUN_STATUSES: [Status; 7] = [
+    Status::Running,
+    Status::Success,
+    Status::Warning,
+    Status::NoWork,
+    Status::Failed,
+    Status::Cancelled,
+    Status::Interrupted,
+];
+
 #[derive(Args)]
 pub struct History {
     process: Option<String>,
 
-    #[arg(long, default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..=100_000))]
-    limit: u32,
+    /// Only runs that ended so, such as failed,interrupted
+    #[arg(long, value_delimiter = ',', value_parser = parse_status)]
+    status: Vec<Status>,
+
+    /// Only runs started within a length of time (12h, 7d), or since a local date or time (2027-01-31, "2027-01-31 18:00")
+    #[arg(long, value_name = "WHEN", value_parser = parse_since)]
+    since: Option<Timestamp>,
+
+    /// Only runs with this text in an error, or with this error code
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
+
+    /// Write the runs and their steps to a workbook
+    #[arg(long, value_name = "FILE")]
+    export: Option<PathBuf>,
+
+    /// The most runs to take [default: 50, or all for --export]
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    limit: Option<u32>,
+}
+
+fn parse_status(text: &str) -> Result<Status, String> {
+    let found = RUN_STATUSES.into_iter().find(|status| status.code().eq_ignore_ascii_case(text.trim()));
+    found.ok_or_else(|| format!("choose from {}", RUN_STATUSES.map(Status::code).join(", ")))
+}
+
+fn parse_since(text: &str) -> Result<Timestamp, String> {
+    let ago = || Utc::now().checked_sub_signed(TimeDelta::from_std(dpf_model::parse_duration(text)?).ok()?);
+    let on_the_clock = || {
+        let day = NaiveDate::parse_from_str(text, "%F").map(|day| day.and_time(NaiveTime::MIN));
+        let times = ["%F %R", "%F %T", "%FT%R", "%FT%T"].map(|layout| NaiveDateTime::parse_from_str(text, layout));
+        let time = times.into_iter().chain([day]).find_map(Result::ok)?;
+        // An hour later where the clocks skipped it.
+        let local = |hours| (time + TimeDelta::hours(hours)).and_local_timezone(Local).earliest();
+        Some(local(0).or_else(|| local(1))?.to_utc())
+    };
+    let exact = || DateTime::parse_from_rfc3339(text).ok().map(|time| time.to_utc());
+    let since = on_the_clock().or_else(exact).or_else(ago).map(|time| Timestamp(time.max(DateTime::UNIX_EPOCH)));
+    since.ok_or_else(|| "give a length of time such as 12h or 7d, or a date such as 2027-01-31".to_owned())
 }
 
 fn took(started: Option<Timestamp>, ended: Option<Timestamp>) -> String {
@@ -29,31 +89,98 @@ fn took(started: Option<Timestamp>, ended: Option<Timestamp>) -> String {
 
 impl History {
     pub async fn run(self, context: &Context) -> Result<Exit> {
-        let filter = RunFilter { process: self.process, limit: self.limit, ..RunFilter::default() };
-        context.print(&runs::list_runs(context.studio().await?, filter).await?, |runs| {
-            let row = |run: &RunSummary| {
-                let (started, took) = (output::local_time(run.started), took(Some(run.started), run.ended));
-                let error = text::shorten(run.error_message.as_deref().unwrap_or_default(), 60);
-                [
-                    run.run.to_string(),
-                    run.process.clone(),
-                    run.status.words(),
-                    started,
-                    took,
-                    run.origin.code().to_owned(),
-                    error,
-                ]
-            };
-            match runs.as_slice() {
-                [] => "No runs yet.".to_owned(),
-                _ => output::table(
-                    ["run", "process", "status", "started", "took", "origin", "error"],
-                    runs.iter().map(row),
-                ),
-            }
+        let is_filtered = !self.status.is_empty() || self.since.is_some() || self.search.is_some();
+        let search = self.search.unwrap_or_default();
+        let filter = HistoryFilter { process: self.process, statuses: self.status, from: self.since, to: None, search };
+        let studio = context.studio().await?;
+        if let Some(path) = self.export {
+            let export = ExportHistory { filter, limit: self.limit, path: path.clone() };
+            let runs = history::export_history(studio, export).await?;
+            let words = format!("Wrote {} to {}.", text::count(runs, "run"), path.display());
+            context.print(&serde_json::json!({ "runs": runs }), |_| words)?;
+            return Ok(Exit::Done);
+        }
+        let page = HistoryPage { filter, before: None, limit: self.limit.unwrap_or(DEFAULT_LIMIT) };
+        context.print(&history::search_runs(studio, page).await?, |runs| match runs.as_slice() {
+            [] if is_filtered => "No runs match.".to_owned(),
+            [] => "No runs yet.".to_owned(),
+            _ => output::table(
+                ["run", "process", "status", "started", "took", "origin", "note"],
+                runs.iter().map(history_row),
+            ),
         })?;
         Ok(Exit::Done)
     }
+}
+
+fn history_row(MeasuredRun { summary: run, unusual, .. }: &MeasuredRun) -> [String; 7] {
+    let marks = unusual.iter().map(|mark| format!("[{}]", mark.words()));
+    let note: Vec<String> = marks.chain(run.error_message.iter().map(|error| text::shorten(error, 60))).collect();
+    [
+        run.run.to_string(),
+        run.process.clone(),
+        run.status.words(),
+        output::local_time(run.started),
+        took(Some(run.started), run.ended),
+        run.origin.code().to_owned(),
+        note.join(" "),
+    ]
+}
+
+#[derive(Args)]
+pub struct Show {
+    #[command(flatten)]
+    number: RunNumber,
+
+    /// Compare it with the last good run before it
+    #[arg(long)]
+    changes: bool,
+}
+
+impl Show {
+    pub async fn show(self, context: &Context) -> Result<Exit> {
+        if !self.changes {
+            return self.number.show(context).await;
+        }
+        context.print(&history::run_changes(context.studio().await?, self.number.run).await?, |changes| {
+            changes.as_ref().map_or_else(|| "No earlier run of this process succeeded.".to_owned(), describe_changes)
+        })?;
+        Ok(Exit::Done)
+    }
+}
+
+fn describe_changes(changes: &RunChanges) -> String {
+    let RunChanges { good, good_version, version, definition, .. } = changes;
+    let mut parts = vec![format!("Compared with run {}, started {}", good.run, output::local_time(good.started))];
+    parts.push(match definition.as_str() {
+        "" => "The definition is the same.".to_owned(),
+        diff => {
+            format!("The definition changed from version {good_version} to {version}:\n{}", output::indent(diff, 2))
+        }
+    });
+    parts.extend(changes.procedures.iter().map(|ProcedureChange { step, procedure, diff }| match diff.as_deref() {
+        None => format!("The source of {procedure} (step {step}) was not recorded in both runs."),
+        Some("") => format!("The source of {procedure} (step {step}) is the same."),
+        Some(diff) => format!("The source of {procedure} (step {step}) changed:\n{}", output::indent(diff, 2)),
+    }));
+    let parameter = |change: &ParameterChange| {
+        let [before, after] = [&change.before, &change.after].map(|value| value.as_deref().unwrap_or("(not given)"));
+        [change.name.as_str(), change.step.as_deref().unwrap_or_default(), before, after].map(str::to_owned)
+    };
+    parts.push(match changes.parameters.as_slice() {
+        [] => "The parameters are the same.".to_owned(),
+        all => output::table(["parameter", "step", "then", "now"], all.iter().map(parameter)).trim_end().to_owned(),
+    });
+    let result = |result: &Option<StepResult>| match result {
+        Some(result) => format!("{} {}", result.status.words(), text::rows(&result.rows)),
+        None => "did not run".to_owned(),
+    };
+    let step = |step: &StepChange| {
+        let note = if step.rows_differ { "rows differ" } else { "" };
+        [step.name.clone(), result(&step.before), result(&step.after), note.to_owned()]
+    };
+    parts.push(output::table(["step", "then", "now", "note"], changes.steps.iter().map(step)));
+    parts.join("\n\n")
 }
 
 #[derive(Args)]

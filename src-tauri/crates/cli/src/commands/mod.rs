@@ -35,7 +35,7 @@ pub enum Command {
     /// List runs, newest first
     History(history::History),
     /// Show a run and its steps
-    Show(history::RunNumber),
+    Show(history::Show),
     /// Stop a run, on whichever machine it is
     Cancel(history::RunNumber),
     /// Free a process that a T-SQL run, or an unreachable statement, still holds

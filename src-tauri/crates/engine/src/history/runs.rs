@@ -2,6 +2,7 @@ use dpf_db::{Param, from_row};
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
+use super::spelling::{IDS_AT_ONCE, id_list};
 use crate::{ApiError, ErrorKind, Origin, Result, RunId, Status, Timestamp, catalog::Db, definitions};
 
 /// The most runs in one answer; ask again with `before` for more.
@@ -47,6 +48,16 @@ pub async fn summaries(db: &mut Db, rest: &str, params: &[Param]) -> Result<Vec<
          from ProcessLog l join Process p on p.Process_ID = l.Process_ID where {rest}"
     );
     Ok(db.all(&sql, params).await?)
+}
+
+/// Newest first.
+pub(super) async fn summaries_of(db: &mut Db, runs: &[RunId]) -> Result<Vec<RunSummary>> {
+    let mut found = Vec::new();
+    for runs in runs.chunks(IDS_AT_ONCE) {
+        found.extend(summaries(db, &format!("l.ProcessLog_ID in ({})", id_list(runs)), &[]).await?);
+    }
+    found.sort_by_key(|run| std::cmp::Reverse(run.run));
+    Ok(found)
 }
 
 pub async fn summary(db: &mut Db, run: RunId) -> Result<RunSummary> {

@@ -97,6 +97,8 @@ pub struct StepDetail {
     pub return_code: Option<i32>,
     /// For a step that works table by table.
     pub tables: Vec<super::tables::TableResult>,
+    /// Finds the called procedure's text in `Procedure_Source`.
+    pub source_hash: Option<String>,
     pub gate_closed: bool,
     /// Nobody knows whether its work was kept, so it is neither retried nor resumed.
     pub in_doubt: bool,

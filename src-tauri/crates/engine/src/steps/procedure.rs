@@ -8,7 +8,10 @@ use dpf_model::{
 };
 
 use super::{NamedValue, StepContext, StepError, Verdict, filter};
-use crate::saved_values::{self, NewValue, SavedValue};
+use crate::{
+    history::sources,
+    saved_values::{self, NewValue, SavedValue},
+};
 
 /// A parameter that we fill or read ourselves.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,6 +66,11 @@ struct Range {
 
 pub(super) async fn execute(context: &mut StepContext<'_>, settings: &ProcedureStep) -> Result<(), StepError> {
     let procedure = context.session()?.db.procedure(&settings.procedure).await?;
+    if let Some(source) = procedure.source.as_ref().filter(|_| context.run.is_some()) {
+        let (hash, storing) = sources::remember(&mut *context.catalog.db().await?, source).await?;
+        context.report.detail.source_hash = Some(hash);
+        context.report.records.extend(storing);
+    }
     refuse_unknown_parameters(settings, &procedure)?;
     let saved = saved_values::list(&mut *context.catalog.db().await?, context.process.id).await?;
 
