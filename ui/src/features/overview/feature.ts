@@ -1,7 +1,8 @@
-import { Navigate } from "@tanstack/react-router";
-import { createElement } from "react";
+import { IconLayoutDashboard } from "@tabler/icons-react";
+import { lazy } from "react";
 import type { Feature } from "@/app/feature";
 
 export const feature: Feature = {
-  routes: [{ path: "/", component: () => createElement(Navigate, { to: "/processes", replace: true }) }],
+  routes: [{ path: "/", component: lazy(() => import("./OverviewPage")) }],
+  nav: [{ section: "Monitor", order: 10, label: "Overview", icon: IconLayoutDashboard, to: "/", alsoUnder: ["/runs"] }],
 };
