@@ -2,7 +2,7 @@ import { Group, SegmentedControl } from "@mantine/core";
 import { IconTimeline } from "@tabler/icons-react";
 import { useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useMemo, useState } from "react";
-import { type ComingDue, type TimelineRun, useOperation } from "@/api";
+import { type ComingDue, type NextDue, type TimelineRun, useOperation } from "@/api";
 import { links, useSearchParam } from "@/app/location";
 import {
   type Column,
@@ -43,7 +43,7 @@ const COLUMNS: Column<Lane>[] = [
 ];
 
 /** Those with trouble first, then in the order in which they start. */
-function lanesOf(runs: TimelineRun[], coming: ComingDue[]): Lane[] {
+function lanesOf(runs: TimelineRun[], coming: ComingDue[], due: NextDue[]): Lane[] {
   const lanes = new Map<string, Lane>();
   function laneOf(id: string, label: string, target: Target): Lane {
     const lane = lanes.get(id) ?? { id, label, target, runs: 0, status: "pending", bars: [] };
@@ -66,6 +66,11 @@ function lanesOf(runs: TimelineRun[], coming: ComingDue[]): Lane[] {
       if (!lane.next || time < lane.next) lane.next = time;
     }
   }
+  // Also where it lies beyond the period.
+  for (const { process, next } of due) {
+    const lane = lanes.get(`process ${process.toLowerCase()}`);
+    if (lane) lane.next ??= next;
+  }
   const urgency = ({ status }: Lane): number => ["running", "interrupted", "failed"].indexOf(status ?? "");
   const first = ({ bars }: Lane): number => new Date(bars[0]?.start ?? 0).getTime();
   return [...lanes.values()].sort((a, b) => urgency(b) - urgency(a) || first(a) - first(b));
@@ -83,7 +88,11 @@ export function RunTimeline(): ReactNode {
   };
   const past = useOperation("run_timeline", period, { keepPrevious: true });
   const coming = useOperation("coming_due_times", period, { keepPrevious: true });
-  const lanes = useMemo(() => lanesOf(past.data?.runs ?? [], coming.data ?? []), [past.data, coming.data]);
+  const due = useOperation("next_due_times", null).data;
+  const lanes = useMemo(
+    () => lanesOf(past.data?.runs ?? [], coming.data ?? [], due ?? []),
+    [past.data, coming.data, due],
+  );
   const notes = [
     past.data?.has_more ? "The latest 10,000 runs" : "Hollow marks are still to come",
     coming.data?.some(({ has_more }) => has_more) && "at most 300 due times a schedule",
