@@ -34,7 +34,9 @@ pub struct Attention {
 /// The latest run `e` of each process, where it meets `condition`, whose one argument is a day ago.
 async fn latest_runs(db: &mut Db, condition: &str, now: Timestamp) -> Result<Vec<RunSummary>> {
     let join = join_latest(db.dialect(), "Process_ID = p.Process_ID", 1);
-    let sql = format!("select e.ProcessLog_ID from Process p {join} where p.Is_Deleted = 0 and {condition}");
+    // Given the bare condition, SQLite builds an index for it over every run.
+    let holds = format!("case when {condition} then 1 else 0 end = 1");
+    let sql = format!("select e.ProcessLog_ID from Process p {join} where p.Is_Deleted = 0 and {holds}");
     let runs: Vec<RunId> = db.all(&sql, &params![now.0 - RECENT]).await?;
     summaries_of(db, &runs).await
 }
