@@ -120,7 +120,11 @@ fn mirrors_and_merges_are_checked_on_both_sides(w: &World) {
             process("p", ""),
             step("copy", "mirror", "source_connection = 'erp'\ntables = ['erp_*', 'crm_*']"),
             step("copied", "merge", "source = 'erp_order'\ntable = 'orders'"),
-            step("far", "merge", "source_connection = 'erp'\nsource = 'erp_order'\ntable = 'lost'\nwatermark = 'changed'"),
+            step(
+                "far",
+                "merge",
+                "source_connection = 'erp'\nsource = 'erp_order'\ntable = 'lost'\nwatermark = 'changed'",
+            ),
         ]
         .concat(),
     );
@@ -132,7 +136,9 @@ fn mirrors_and_merges_are_checked_on_both_sides(w: &World) {
 fn a_failing_connection_is_reported_once_and_no_file_is_created(w: &World) {
     w.write("junk.db", "This text is long enough to be taken for a header, and it is not a database.".repeat(9));
     let mut toml = String::new();
-    for (name, file, settings) in [("absent", "absent.db", ""), ("junk", "junk.db", ""), ("uat", "no/uat.db", "environments = ['uat']")] {
+    for (name, file, settings) in
+        [("absent", "absent.db", ""), ("junk", "junk.db", ""), ("uat", "no/uat.db", "environments = ['uat']")]
+    {
         toml += &format!("[[connection]]\nname = '{name}'\nurl = 'sqlite:{file}'\n");
         toml += &format!("[[process]]\nname = 'on_{name}'\nconnection = '{name}'\n{settings}\n");
         toml += &(sql_step("a", "delete from a", "") + &sql_step("b", "delete from b", ""));
@@ -144,7 +150,8 @@ fn a_failing_connection_is_reported_once_and_no_file_is_created(w: &World) {
 
 fn m5_with_nobody_on_the_list_the_run_stands_and_check_reports_it(w: &World) {
     let email = |on: &str| format!("[[process.email]]\non = '{on}'\nto = ['Ops']\n");
-    let person = |active: bool| format!("[[recipient]]\nemail = 'dba@example.com'\ngroups = ['Ops']\nactive = {active}\n");
+    let person =
+        |active: bool| format!("[[recipient]]\nemail = 'dba@example.com'\ngroups = ['Ops']\nactive = {active}\n");
     w.apply(
         &[
             person(false),
@@ -172,7 +179,8 @@ fn m5_with_nobody_on_the_list_the_run_stands_and_check_reports_it(w: &World) {
 }
 
 fn schedules_and_test_cases_that_lead_nowhere_are_found(w: &World) {
-    let schedule = |name: &str, more: &str| format!("[[schedule]]\nname = '{name}'\nprocess = 'p'\ncron = '0 2 * * *'\n{more}\n");
+    let schedule =
+        |name: &str, more: &str| format!("[[schedule]]\nname = '{name}'\nprocess = 'p'\ncron = '0 2 * * *'\n{more}\n");
     let kept = process("p", "") + &sql_step("kept", "select 1", "");
     w.apply(
         &[
@@ -198,7 +206,9 @@ fn a_clean_up_removes_only_what_is_still_unused(w: &World) {
             "[[connection]]\nname = 'spare'\nurl = 'sqlite:spare.db'\n".to_owned(),
             "[[recipient]]\nemail = 'dba@example.com'\ngroups = ['Ops', 'Old']\n".to_owned(),
             "[[recipient]]\nemail = 'left@example.com'\ngroups = ['Old']\n".to_owned(),
-            [51001, 51002, 51003].map(|number| format!("[[business_error]]\nnumber = {number}\nmessage = 'm'\nseverity = 'warning'\n")).concat(),
+            [51001, 51002, 51003]
+                .map(|number| format!("[[business_error]]\nnumber = {number}\nmessage = 'm'\nseverity = 'warning'\n"))
+                .concat(),
             process("by_hand", "") + &step("s", "check", "sql = 'select 1 as n'\nerror = 51002"),
             simple("idle"),
             simple("long_ago"),
@@ -217,9 +227,13 @@ fn a_clean_up_removes_only_what_is_still_unused(w: &World) {
 
     let all = w.call("check_health", Value::Null);
     let ticked = all.as_array().unwrap().iter().filter(|found| found["unused"] == true);
-    let mut chosen: Vec<Value> = ticked.map(|found| json!({ "kind": found["object_kind"], "name": found["object"] })).collect();
+    let mut chosen: Vec<Value> =
+        ticked.map(|found| json!({ "kind": found["object_kind"], "name": found["object"] })).collect();
     w.run(&["idle"], 0);
-    assert_contains(&w.try_call("clean_up", json!(chosen)).unwrap_err()["message"], "`idle` is in use, so nothing was removed");
+    assert_contains(
+        &w.try_call("clean_up", json!(chosen)).unwrap_err()["message"],
+        "`idle` is in use, so nothing was removed",
+    );
     assert_eq!(unused(w).len(), offered.len() - 1);
 
     chosen.retain(|own| own["name"] != "idle");

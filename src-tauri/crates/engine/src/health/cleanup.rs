@@ -27,7 +27,9 @@ pub async fn clean_up(catalog: &Catalog, mut chosen: Vec<Unused>) -> Result<u32>
     let mut seen = HashSet::new();
     chosen.retain(|own| seen.insert((own.kind, name_key(&own.name))));
     if chosen.len() > MOST_REMOVALS {
-        return Err(ApiError::invalid(format!("At most {MOST_REMOVALS} definitions can be removed at once. Tick fewer")));
+        return Err(ApiError::invalid(format!(
+            "At most {MOST_REMOVALS} definitions can be removed at once. Tick fewer"
+        )));
     }
     // Other databases are asked before the transaction, which makes every editor wait.
     let mut raised = databases::Raised::default();
@@ -54,7 +56,8 @@ pub async fn clean_up(catalog: &Catalog, mut chosen: Vec<Unused>) -> Result<u32>
 /// Each line names the catalog, so that it cannot reach another one by default.
 pub fn cleanup_script(findings: &[Finding], catalog: &str) -> String {
     let shell = if cfg!(windows) { "PowerShell" } else { "sh" };
-    let mut script = format!("# Unused definitions. Remove the # before each line that you want, then run this with {shell}.\n");
+    let mut script =
+        format!("# Unused definitions. Remove the # before each line that you want, then run this with {shell}.\n");
     let mut reason = "";
     for Finding { object_kind, object, message, .. } in findings.iter().filter(|found| found.unused) {
         if reason != message {

@@ -109,7 +109,10 @@ async fn question(name: &str, target: Target, demands: &mut Demands<'_>, survey:
             survey.raised.is_partial |= matches!(source, Some(None));
             let source = source.flatten().unwrap_or_default();
             survey.raised.numbers.extend(scripts::numbers(&source));
-            read.insert(name, scripts::made(&source, dialect));
+            // The source starts by creating the procedure itself.
+            let mut made = scripts::made(&source, dialect);
+            made.retain(|own| *own != scripts::bare(name));
+            read.insert(name, made);
         }
         demands.note_made(place, read[name].iter().cloned());
     }
@@ -170,7 +173,9 @@ impl Asker {
             Need::Matching { schema, pattern } => {
                 let finding = tables::matching(self.db.as_mut(), schema.as_deref(), std::slice::from_ref(pattern));
                 match patiently(finding).await? {
-                    Err(error) if error.kind == ErrorKind::Connection => return Err(DbError::new(error.kind, error.message)),
+                    Err(error) if error.kind == ErrorKind::Connection => {
+                        return Err(DbError::new(error.kind, error.message));
+                    }
                     found => found.err().map(|error| error.message).into_iter().collect(),
                 }
             }

@@ -13,11 +13,13 @@ pub(super) async fn check(db: &mut Db, inventory: &Inventory) -> Result<Vec<Find
     for process in inventory.live_processes() {
         findings.extend(lists.gaps(process).into_iter().map(|gap| Finding::warning(Kind::Process, &process.name, gap)));
     }
-    let scheduled: HashSet<String> = inventory.live_schedules().filter_map(|own| own.report.as_deref()).map(name_key).collect();
+    let scheduled: HashSet<String> =
+        inventory.live_schedules().filter_map(|own| own.report.as_deref()).map(name_key).collect();
     let mut wants_mail = inventory.live_processes().any(|process| !process.emails.is_empty());
     for report in inventory.reports() {
         let own = [&report.to, &report.cc, &report.bcc];
-        let all: Vec<&Vec<String>> = report.emails.iter().flat_map(|email| [&email.to, &email.cc, &email.bcc]).chain(own).collect();
+        let all: Vec<&Vec<String>> =
+            report.emails.iter().flat_map(|email| [&email.to, &email.cc, &email.bcc]).chain(own).collect();
         let is_mailed = all.iter().any(|list| !list.is_empty());
         wants_mail |= is_mailed || !report.alert.is_empty();
         let mut warn = |message: &str| findings.push(Finding::warning(Kind::Report, &report.code, message));
@@ -51,7 +53,8 @@ async fn troubles(db: &mut Db) -> Result<Vec<Finding>> {
         Finding::warning(Kind::Recipient, address, format!("The mail server refused this address: {reason}"))
     };
     let mut findings: Vec<Finding> = refused.iter().map(refusal).collect();
-    let sql = "select count(*), max(Reason) from Process_EmailLog where Status in ('waiting', 'held') and Reason is not null";
+    let sql =
+        "select count(*), max(Reason) from Process_EmailLog where Status in ('waiting', 'held') and Reason is not null";
     if let (count, Some(reason)) = db.one::<(i64, Option<String>)>(sql, &[]).await? {
         let message = format!("{} could not be sent: {reason}", text::count(count, "message"));
         findings.push(Finding::warning(Kind::Smtp, "smtp", message));
@@ -71,7 +74,8 @@ struct Lists<'a> {
 impl<'a> Lists<'a> {
     fn of(inventory: &'a Inventory) -> Self {
         let active = of_kind!(inventory, Recipient).filter(|person| person.active);
-        let reachable = active.flat_map(|person| person.groups.iter().chain([&person.email])).map(|name| name_key(name));
+        let reachable =
+            active.flat_map(|person| person.groups.iter().chain([&person.email])).map(|name| name_key(name));
         let scheduled = inventory.live_schedules().filter_map(|schedule| schedule.process.as_deref()).map(name_key);
         let mut parents: HashMap<String, Vec<_>> = HashMap::new();
         for (parent, _, step) in inventory.live_steps() {
@@ -117,7 +121,9 @@ impl<'a> Lists<'a> {
         for (event, word) in [(Event::Error, "error"), (Event::Warning, "warning"), (Event::Success, "success")] {
             let is_empty = process.emails.iter().any(|email| email.on == event && !self.reaches(email));
             match (event == Event::Error && !is_told, is_empty) {
-                (true, true) => gaps.push("Nobody is told when it fails: its error email has no active recipient".to_owned()),
+                (true, true) => {
+                    gaps.push("Nobody is told when it fails: its error email has no active recipient".to_owned())
+                }
                 (true, false) => gaps.push("Nobody is told when it fails: it has no error email".to_owned()),
                 (false, true) => gaps.push(format!("Its {word} email reaches nobody: it has no active recipient")),
                 (false, false) => {}

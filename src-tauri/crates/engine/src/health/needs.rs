@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use dpf_db::{Dialect, Target};
+use dpf_db::{Dialect, ObjectName, Target};
 use dpf_model::{
     Action, Kind, Process, Scalar, Step, name_key,
     steps::{MergeStep, MirrorStep, Scope, parameter_key},
@@ -17,20 +17,57 @@ use super::{
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(super) enum Need {
-    Table { name: String, columns: Vec<String> },
+    Table {
+        name: String,
+        columns: Vec<String>,
+    },
     /// At least one table of the schema matches.
-    Matching { schema: Option<String>, pattern: String },
+    Matching {
+        schema: Option<String>,
+        pattern: String,
+    },
     Call(Call),
     Mentioned(Mention),
 }
 
 impl Need {
-    fn bare_name(&self) -> String {
-        match self {
-            Self::Table { name, .. } | Self::Mentioned(Mention::Table(name) | Mention::Procedure(name)) => bare(name),
-            Self::Matching { pattern, .. } => pattern.to_lowercase(),
-            Self::Call(call) => bare(&call.procedure),
-        }
+    /// Its schema, unless that is the usual one, and its name or pattern, in lower case.
+    fn subject(&self) -> (Option<String>, String) {
+        let name = match self {
+            Self::Matching { schema, pattern } => return (unusual(schema.as_deref()), pattern.to_lowercase()),
+            Self::Table { name, .. } | Self::Mentioned(Mention::Table(name) | Mention::Procedure(name)) => name,
+            Self::Call(call) => &call.procedure,
+        };
+        (ObjectName::parse(name).ok().and_then(|object| unusual(object.schema.as_deref())), bare(name))
+    }
+
+    fn is_procedure(&self) -> bool {
+        matches!(self, Self::Call(_) | Self::Mentioned(Mention::Procedure(_)))
+    }
+}
+
+fn unusual(schema: Option<&str>) -> Option<String> {
+    schema.map(str::to_lowercase).filter(|schema| !["dbo", "public", "main"].contains(&schema.as_str()))
+}
+
+/// The copies that a mirror makes for one of its names or patterns.
+struct Mirrored<'a> {
+    schema: Option<String>,
+    tables: GlobMatcher,
+    place: Place<'a>,
+}
+
+impl Mirrored<'_> {
+    fn holds(&self, schema: Option<&str>, name: &str) -> bool {
+        let inside = match (self.schema.as_deref(), schema) {
+            // SQLite has no schemas, so there the schema leads the copy's name.
+            (Some(own), None) => name.strip_prefix(own).and_then(|rest| rest.strip_prefix('_')),
+            (own, wanted) => (own == wanted).then_some(name),
+        };
+        let overlaps = |name: &str| {
+            name.contains(['*', '?']) && glob(name).is_some_and(|glob| glob.is_match(self.tables.glob().glob()))
+        };
+        inside.is_some_and(|name| self.tables.is_match(name) || overlaps(name))
     }
 }
 
@@ -64,7 +101,7 @@ pub(super) struct Demands<'a> {
     pub needs: Vec<(Place<'a>, Need)>,
     /// By bare name.
     made: HashMap<String, Vec<Place<'a>>>,
-    made_by_pattern: Vec<(GlobMatcher, Place<'a>)>,
+    mirrored: Vec<Mirrored<'a>>,
 }
 
 fn glob(pattern: &str) -> Option<GlobMatcher> {
@@ -79,20 +116,18 @@ impl<'a> Demands<'a> {
     }
 
     pub fn makes_anything(&self) -> bool {
-        !self.made.is_empty() || !self.made_by_pattern.is_empty()
+        !self.made.is_empty() || !self.mirrored.is_empty()
     }
 
     /// Whether a step will have created or changed it by the time that `place` runs.
     pub fn is_made_for(&self, place: Place<'a>, need: &Need) -> bool {
-        let (name, in_time) = (need.bare_name(), |maker: &Place<'a>| !maker.is_surely_after(place));
-        let is_named = match need {
-            Need::Matching { .. } if name.contains(['*', '?']) => glob(&name).is_some_and(|glob| {
-                let mut patterns = self.made_by_pattern.iter().map(|(own, _)| own.glob().glob());
-                self.made.keys().any(|made| glob.is_match(made)) || patterns.any(|own| glob.is_match(own))
-            }),
+        let ((schema, name), in_time) = (need.subject(), |maker: &Place<'a>| !maker.is_surely_after(place));
+        let is_created = match need {
+            Need::Matching { .. } => glob(&name).is_some_and(|glob| self.made.keys().any(|made| glob.is_match(made))),
             _ => self.made.get(&name).is_some_and(|makers| makers.iter().any(in_time)),
         };
-        is_named || self.made_by_pattern.iter().any(|(glob, maker)| glob.is_match(&name) && in_time(maker))
+        let is_copy = |copies: &Mirrored<'a>| copies.holds(schema.as_deref(), &name) && in_time(&copies.place);
+        is_created || (!need.is_procedure() && self.mirrored.iter().any(is_copy))
     }
 }
 
@@ -175,7 +210,8 @@ impl<'a> Gathered<'a> {
                 needs.extend(settings.filter.iter().map(|filter| (place, table(&filter.table, [&filter.column]))));
             }
             Action::File(settings) => {
-                needs.push((place, table(&settings.table, settings.columns.iter().chain(settings.rename.values()))));
+                let columns = settings.columns.iter().chain(settings.rename.values()).chain(&settings.keys);
+                needs.push((place, table(&settings.table, columns)));
             }
             Action::Mirror(settings) => self.add_mirror(place, settings, connection),
             Action::Merge(settings) => self.add_merge(place, settings, connection),
@@ -192,11 +228,8 @@ impl<'a> Gathered<'a> {
         if let Some(source) = &settings.source_connection {
             self.add_matching(source, place, settings.source_schema.as_ref(), &settings.tables);
         }
-        // SQLite has no schemas, so there the schema may lead the copy's name.
-        let leads = [Some(String::new()), settings.schema.as_ref().map(|schema| format!("{schema}?"))];
-        for name in leads.iter().flatten().flat_map(|lead| settings.tables.iter().map(move |name| format!("{lead}{name}"))) {
-            self.on(connection).made_by_pattern.extend(glob(&name).map(|glob| (glob, place)));
-        }
+        let copies = |tables| Mirrored { schema: unusual(settings.schema.as_deref()), tables, place };
+        self.on(connection).mirrored.extend(settings.tables.iter().filter_map(|name| glob(name)).map(copies));
     }
 
     fn add_merge(&mut self, place: Place<'a>, settings: &MergeStep, connection: &str) {

@@ -31,9 +31,16 @@ pub(super) fn misfits(db: &dyn Connection, procedure: &Procedure, call: &Call) -
         let value = call.values.iter().find(|(own, _)| *own == key).map(|(_, value)| value.clone());
         let is_filled = call.given_later.contains(&key) || (call.fills_special && is_special_parameter(&key));
         if value.is_none() && !is_filled && parameter.default.is_none() && parameter.direction == Direction::In {
-            problems.push(format!("Parameter `{}` of {} has no default and is given no value", parameter.name, procedure.name));
+            problems.push(format!(
+                "Parameter `{}` of {} has no default and is given no value",
+                parameter.name, procedure.name
+            ));
         }
-        arguments.push(if parameter.direction == Direction::Out { CallArgument::Default } else { CallArgument::Given(value) });
+        arguments.push(if parameter.direction == Direction::Out {
+            CallArgument::Default
+        } else {
+            CallArgument::Given(value)
+        });
     }
     // Writing the call refuses a value that is too long. The script is never run.
     problems.extend(db.call_script(procedure, &arguments).err().map(|error| error.message));

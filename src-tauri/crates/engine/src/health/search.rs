@@ -44,9 +44,11 @@ pub async fn find(db: &mut Db, NameSearch { among, text }: NameSearch) -> Result
         Searched::Process => ("Name", "''", "Process where Is_Deleted = 0"),
         Searched::LockedProcess => ("Name", "''", "Process where Is_Deleted = 0 and Is_Locked = 1"),
         Searched::UnlockedProcess => ("Name", "''", "Process where Is_Deleted = 0 and Is_Locked = 0"),
-        Searched::RunningProcess => {
-            ("p.Name", "''", "ProcessLog l join Process p on p.Process_ID = l.Process_ID where l.Holds_Process = 1 and l.Status = 'R'")
-        }
+        Searched::RunningProcess => (
+            "p.Name",
+            "''",
+            "ProcessLog l join Process p on p.Process_ID = l.Process_ID where l.Holds_Process = 1 and l.Status = 'R'",
+        ),
         Searched::Step => ("s.Name", "p.Name", "ProcessStep s join Process p on p.Process_ID = s.Process_ID"),
         Searched::Report => ("Code", "Name", "Report"),
         Searched::ActiveSchedule => ("Name", "''", "Schedule where Is_Paused = 0"),
@@ -59,7 +61,8 @@ pub async fn find(db: &mut Db, NameSearch { among, text }: NameSearch) -> Result
     let words: Vec<&str> = text.split_whitespace().collect();
     found.retain(|own| {
         let (name, context) = (own.name.to_lowercase(), own.context.to_lowercase());
-        let is_named = !matches!(among, Searched::Step) || words.is_empty() || words.iter().any(|word| name.contains(word));
+        let is_named =
+            !matches!(among, Searched::Step) || words.is_empty() || words.iter().any(|word| name.contains(word));
         is_named && words.iter().all(|word| name.contains(word) || context.contains(word))
     });
     found.sort_by_cached_key(|own| {

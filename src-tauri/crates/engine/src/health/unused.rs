@@ -46,10 +46,17 @@ pub(super) async fn find(db: &mut Db, inventory: &Inventory, raised: &Raised, no
             Definition::Group(_) => "no email or report goes to it".to_owned(),
             Definition::Connection(_) => "no process or report runs on it".to_owned(),
             Definition::Report(_) => "no schedule or step runs it, and it has never run".to_owned(),
-            Definition::BusinessError(_) if !raised.is_partial => "no step names it, and no run has raised it".to_owned(),
+            Definition::BusinessError(_) if !raised.is_partial => {
+                "no step names it, and no run has raised it".to_owned()
+            }
             Definition::Process(process) if inventory.runs_here(process) => {
-                let tested = cases.get(&key.1).map(|count| format!(". Its {} would go with it", text::count(*count, "test case")));
-                format!("no schedule or process needs it, and it has no run in {IDLE_DAYS} days{}", tested.unwrap_or_default())
+                let tested = cases
+                    .get(&key.1)
+                    .map(|count| format!(". Its {} would go with it", text::count(*count, "test case")));
+                format!(
+                    "no schedule or process needs it, and it has no run in {IDLE_DAYS} days{}",
+                    tested.unwrap_or_default()
+                )
             }
             _ => return None,
         };
@@ -61,8 +68,10 @@ pub(super) async fn find(db: &mut Db, inventory: &Inventory, raised: &Raised, no
 /// Disabled steps and paused schedules count too. Being tested, or having members, is no use in itself.
 fn referenced(inventory: &Inventory) -> HashSet<Key> {
     let users = [Kind::Report, Kind::Process, Kind::Schedule].into_iter().flat_map(|kind| inventory.all(kind));
-    let mut used: HashSet<Key> = users.flat_map(Definition::references).map(|to| (to.kind, name_key(&to.name))).collect();
-    let of_steps = of_kind!(inventory, Process).flat_map(|process| &process.steps).flat_map(|step| step.action.scripts());
+    let mut used: HashSet<Key> =
+        users.flat_map(Definition::references).map(|to| (to.kind, name_key(&to.name))).collect();
+    let of_steps =
+        of_kind!(inventory, Process).flat_map(|process| &process.steps).flat_map(|step| step.action.scripts());
     let of_sheets = inventory.reports().flat_map(|report| &report.sheets).filter_map(|sheet| sheet.sql.as_deref());
     let written = of_steps.chain(of_sheets).flat_map(scripts::numbers).map(|number| number.to_string());
     let expected = of_kind!(inventory, Test).filter_map(|case| case.error.as_ref().map(ToString::to_string));
