@@ -1,0 +1,18 @@
+import { IconStethoscope, IconTrash } from "@tabler/icons-react";
+import { lazy } from "react";
+import type { Feature } from "@/app/feature";
+import { links } from "@/app/location";
+
+export const feature: Feature = {
+  routes: [{ path: "/health", component: lazy(() => import("./HealthPage")) }],
+  nav: [{ section: "Manage", order: 10, label: "Health", icon: IconStethoscope, to: "/health" }],
+  actions: [
+    { label: "Check for broken definitions", hint: "Health", icon: IconStethoscope, target: links.health() },
+    {
+      label: "Clean up unused definitions",
+      hint: "Health",
+      icon: IconTrash,
+      target: { ...links.health(), search: { tab: "unused" } },
+    },
+  ],
+};
