@@ -171,12 +171,12 @@ impl Asker {
                 }
             }
             Need::Matching { schema, pattern } => {
-                let finding = tables::matching(self.db.as_mut(), schema.as_deref(), std::slice::from_ref(pattern));
-                match patiently(finding).await? {
-                    Err(error) if error.kind == ErrorKind::Connection => {
-                        return Err(DbError::new(error.kind, error.message));
-                    }
-                    found => found.err().map(|error| error.message).into_iter().collect(),
+                let glob = needs::glob(pattern);
+                let picks = |name: &str| glob.as_ref().is_some_and(|glob| glob.is_match(name.to_lowercase()));
+                match ask(tables::in_schema(self.db.as_mut(), schema.as_deref())).await? {
+                    Ok((_, all)) if all.iter().any(|(_, name)| picks(name)) => Vec::new(),
+                    Ok((schema, _)) => vec![format!("No table in {schema} matches `{pattern}`")],
+                    Err(problem) => vec![problem],
                 }
             }
             Need::Call(call) => match self.procedure(&call.procedure).await? {

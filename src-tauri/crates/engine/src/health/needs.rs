@@ -104,7 +104,7 @@ pub(super) struct Demands<'a> {
     mirrored: Vec<Mirrored<'a>>,
 }
 
-fn glob(pattern: &str) -> Option<GlobMatcher> {
+pub(super) fn glob(pattern: &str) -> Option<GlobMatcher> {
     let escape = |c: char| if matches!(c, '*' | '?') { c.to_string() } else { globset::escape(&c.to_string()) };
     let escaped: String = pattern.to_lowercase().chars().map(escape).collect();
     Some(globset::GlobBuilder::new(&escaped).backslash_escape(false).build().ok()?.compile_matcher())
