@@ -34,7 +34,8 @@ pub fn join_latest(dialect: Dialect, condition: &str, count: u32) -> String {
     match dialect {
         Dialect::Mssql => format!("cross apply (select * {latest}) e"),
         Dialect::Postgres => format!("cross join lateral (select * {latest}) e"),
-        Dialect::Sqlite => format!("join ProcessLog e on e.ProcessLog_ID in (select ProcessLog_ID {latest})"),
+        // CROSS fixes the order of the join; SQLite may otherwise start from every run.
+        Dialect::Sqlite => format!("cross join ProcessLog e on e.ProcessLog_ID in (select ProcessLog_ID {latest})"),
     }
 }
 
