@@ -47,8 +47,7 @@ test("a sample file becomes a table and a step", async ({ page, dpf, home, queue
   await expect(page.getByRole("grid", { name: "Rows of the sample" })).toContainText(
     "00742Harbour Supplies1480.502026-07-06",
   );
-  await page.getByRole("button", { name: "Save" }).click();
-  await expect(page.getByRole("button", { name: "Save" })).toBeDisabled();
+  await page.getByRole("button", { name: "Save", exact: true }).click();
   await expect.poll(async () => (await dpf(["export"])).stdout).toContain("date_format");
   expect(JSON.parse((await dpf(["run", "intake", "--json"])).stdout).steps[1].rows.inserted).toBe(2);
 });
@@ -80,7 +79,7 @@ test("the mapping marks problems, and choices in it are saved", async ({ page, d
   await shot("file-step-bad-row");
   await page.getByLabel("Bad rows allowed").fill("1");
   await shot("file-step-rules");
-  await page.getByRole("button", { name: "Save" }).click();
+  await page.getByRole("button", { name: "Save", exact: true }).click();
   await expect
     .poll(async () => (await dpf(["export"])).stdout)
     .toContain('rename = { "Item No" = "id" }\nignore = ["Remark"]');

@@ -17,6 +17,8 @@ scenarios! {
     ALL: every_common_type_arrives_exactly,
     ALL: values_longer_than_a_bulk_load_takes_arrive_whole_and_in_order,
     ALL: typed_rows_from_anywhere_load_into_a_temporary_table,
+    SQLITE: a_space_after_each_separator_is_no_part_of_the_value,
+    SQLITE: an_empty_file_warns_and_an_empty_first_sheet_is_refused,
     SQLITE: bcp_files_map_by_position,
     SQLITE: headers_are_renamed_or_ignored_but_never_dropped_silently,
     SQLITE: a_workbook_loads_by_what_its_cells_hold,
@@ -236,6 +238,32 @@ fn typed_rows_from_anywhere_load_into_a_temporary_table(world: &World) {
         db.commit_step().await.unwrap();
     });
     assert_eq!(world.dw.rows(&format!("select * from {name} order by id")), ["1|7.25|2026-07-23", "2|NULL|NULL"]);
+}
+
+fn a_space_after_each_separator_is_no_part_of_the_value(world: &World) {
+    world.dw.run("create table t (id int, code text, name text)");
+    define(world, "");
+    deliver(world, "a.csv", "id, code, name\n1, 007, \"a, b\"\n2, 008, \n");
+    deliver(world, "b.csv", "id,code,name\n3, 009, c\n");
+    world.run(&["p"], 0);
+    assert_eq!(world.dw.rows("select * from t order by id"), ["1|007|a, b", "2|008|NULL", "3| 009| c"]);
+}
+
+fn an_empty_file_warns_and_an_empty_first_sheet_is_refused(world: &World) {
+    world.dw.run("create table t (id int)");
+    define(world, "");
+    deliver(world, "a.csv", "");
+    assert_contains(&world.run(&["p"], 0)["steps"][0]["error"]["message"], "a.csv: It is empty");
+    let mut book = Workbook::new();
+    book.add_worksheet();
+    book.add_worksheet().write_column(0, 0, ["id", "1"]).unwrap().write(1, 2, "a remark").unwrap();
+    deliver(world, "b.xlsx", book.save_to_buffer().unwrap());
+    assert_contains(failure(world), "Its first sheet is empty. Set `sheet` to one of Sheet1, Sheet2");
+    define(world, "sheet = 'Sheet2'");
+    assert_contains(failure(world), "`a remark` is in column 3, which has no name");
+    define(world, "sheet = 'Sheet2'\nignore = ['']");
+    world.run(&["p"], 0);
+    assert_eq!(ids(world), ["1"]);
 }
 
 fn bcp_files_map_by_position(world: &World) {

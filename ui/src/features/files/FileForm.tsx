@@ -31,8 +31,8 @@ export default function FileForm(props: StepFormProps<FileStep>): ReactNode {
     <Stack gap="sm">
       <TextInput
         label="Files"
-        placeholder="inbox/Customer_*.csv"
-        description="A folder and a name, in which * stands for anything. Files load in name order"
+        placeholder="Pick a sample file below, or type a path"
+        description="A folder and a name such as Customer_*.csv. Files load in name order"
         spellCheck={false}
         {...fields.text("pattern")}
       />

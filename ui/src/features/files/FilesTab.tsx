@@ -21,7 +21,7 @@ export default function FilesTab({ process }: { process: string }): ReactNode {
       title="No files yet"
       action={<LinkButton target={links.process(process)}>Go to the steps</LinkButton>}
     >
-      Add a File step and run the process. Each file that it takes is listed here.
+      Add a File step and run the process to see its files here.
     </EmptyState>
   );
   return (

@@ -23,7 +23,7 @@ export function FormatFields({
   const isText = !preview?.sheet;
   const isWorkbook = !isText || step.sheet !== null || /\.xls.?$/i.test(step.pattern);
   return (
-    <Section title="Format" description="What is left empty is worked out from each file">
+    <Section title="Format" description="Automatic settings are worked out from each file">
       <SimpleGrid cols={3} spacing="sm">
         {isWorkbook && (
           <Autocomplete

@@ -36,7 +36,7 @@ export function Mapping({ preview, onMap }: MappingProps): ReactNode {
               onChange={(chosen) => onMap(position, chosen === LEAVE_OUT ? null : chosen)}
             />
             <span className={problem ? classes.problem : classes.type} title={problem ?? undefined}>
-              {problem ?? type_name}
+              {problem ? "Not matched" : type_name}
             </span>
           </li>
         );

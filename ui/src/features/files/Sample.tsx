@@ -94,10 +94,10 @@ function Verdict({ preview, allowed }: { preview: FilePreview; allowed: number }
   const unmatched = columns.filter((column) => column.problem !== null).length;
   const checked = `${is_whole_file ? "" : "the first "}${formatCount(checked_rows, "row")}`;
   if (problems.length > 0 || unmatched > 0) {
-    const matching = unmatched > 0 ? [`Pick where to load ${formatCount(unmatched, "column")}, or leave it out.`] : [];
+    const matching = unmatched > 0 ? [`${formatCount(unmatched, "column")} below must be matched or left out`] : [];
     return (
       <Notice tone="red" title="This file would be refused.">
-        {["", ...problems.slice(0, SHOWN_PROBLEMS), ...matching].join("\n")}
+        {[...problems.slice(0, SHOWN_PROBLEMS), ...matching].join("\n")}
       </Notice>
     );
   }
@@ -107,7 +107,7 @@ function Verdict({ preview, allowed }: { preview: FilePreview; allowed: number }
     const title = `${formatNumber(bad_rows)} of ${checked} ${bad_rows === 1 ? "does" : "do"} not fit.`;
     return (
       <Notice tone={bad_rows > allowed ? "red" : "yellow"} title={title}>
-        {["", ...causes].join("\n")}
+        {causes.join("\n")}
       </Notice>
     );
   }

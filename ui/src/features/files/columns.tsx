@@ -36,7 +36,7 @@ const count = (key: "loaded" | "rejected", header: string): Column<FileLoad> => 
 });
 
 export const COLUMNS = {
-  status: { id: "status", header: "Status", width: 132, cell: (file) => <FileStatusBadge file={file} plain /> },
+  status: { id: "status", header: "Status", width: 144, cell: (file) => <FileStatusBadge file={file} plain /> },
   name: { id: "name", header: "File", cell: (file) => file.name },
   type: { id: "type", header: "Type", width: 120, cell: (file) => file.file_type },
   started: { id: "started", header: "Started", width: 124, cell: (file) => <Time value={file.started} /> },

@@ -152,6 +152,14 @@ impl Part for FileStep {
     fn validate(&self, problems: &mut Problems) {
         problems.require("pattern", &self.pattern);
         problems.require("table", &self.table);
+        // A definition file's paths are already whole; one typed into the window would depend on who runs the step.
+        for (key, path) in
+            [("pattern", self.pattern.as_str()), ("archive", self.archive.as_deref().unwrap_or_default())]
+        {
+            if !path.trim().is_empty() && !Path::new(path).has_root() {
+                problems.add(key, "Give the full path");
+            }
+        }
         // A Windows path may start with \\?\.
         if self.folder().to_string_lossy().trim_start_matches(r"\\?\").contains(['*', '?']) {
             problems.add("pattern", "Only the file's name may hold * and ?, not its folder");

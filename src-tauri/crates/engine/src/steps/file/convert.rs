@@ -98,7 +98,7 @@ impl Converter {
             return Err(Reject::of_row(record.line, cause));
         }
         let mut homeless = self.unnamed.iter().copied().chain(expected..width);
-        match homeless.find(|field| !record.field(*field).text.trim().is_empty()) {
+        match homeless.find(|field| !self.layout.ignores_unnamed && !record.field(*field).text.trim().is_empty()) {
             Some(field) => {
                 let (value, number) = (shown(record.field(field).text), field + 1);
                 let advice =
@@ -112,7 +112,7 @@ impl Converter {
     #[inline]
     pub fn push_cell(&mut self, index: usize, record: &Record<'_>, batch: &mut Batch) -> Result<(), Reject> {
         let (field, reader) = &mut self.readers[index];
-        match reader.push(record.field(*field), record.line, batch) {
+        match reader.push(self.layout.field(record, *field), record.line, batch) {
             Ok(()) => Ok(()),
             Err(fault) => self.handle(fault, index, record, batch),
         }

@@ -10,7 +10,7 @@ use dpf_db::{Column, Table, bulk::BulkTarget};
 use dpf_model::{did_you_mean, steps::FileStep};
 
 use crate::{
-    tabular::{ReadError, SEPARATORS, Source, TextRow},
+    tabular::{Field, FieldKind, ReadError, Record, SEPARATORS, Source, TextRow},
     text,
 };
 
@@ -45,6 +45,15 @@ pub(super) struct Layout {
     pub problems: Vec<String>,
     /// The table's columns that the file lacks, and which get their defaults.
     pub unfilled: Vec<String>,
+    pub ignores_unnamed: bool,
+    /// A space follows each separator, and is no part of the value.
+    is_spaced: bool,
+}
+
+/// Most will do, since a quoted field has already lost its space.
+fn is_spaced(rows: &[TextRow]) -> bool {
+    let later_cells = || rows.iter().flat_map(|row| &row.cells[1..]).filter(|cell| !cell.is_empty());
+    later_cells().filter(|cell| cell.starts_with(' ')).count() * 2 > later_cells().count()
 }
 
 /// Headers match whatever their letter case, padding and way of joining words.
@@ -156,7 +165,11 @@ impl Layout {
         };
         let rows = source.sample(&layout.separator)?;
         match rows.first() {
-            None => return Ok(layout),
+            None => {
+                let advice = format!("Its first sheet is empty. Set `sheet` to one of {}", source.sheets().join(", "));
+                layout.problems.extend((settings.sheet.is_none() && source.sheets().len() > 1).then_some(advice));
+                return Ok(layout);
+            }
             Some(first) if first.cells.iter().any(|cell| cell.matches('\0').count() > 1) => {
                 let advice =
                     "If it is UTF-16 without a byte order mark, set `encoding` to \"utf-16le\" or \"utf-16be\"";
@@ -210,6 +223,12 @@ impl Layout {
         if self.sheet.is_none() && width >= named.max(1) && data.iter().all(is_padded) {
             self.columns.resize(width, column(""));
         }
+        if self.sheet.is_some() {
+            let widest = data.iter().map(|row| row.cells.len()).fold(self.columns.len(), usize::max);
+            self.columns.resize(widest, column(""));
+        }
+        self.ignores_unnamed = names.role_of_header("") == Role::Ignore;
+        self.is_spaced = self.sheet.is_none() && is_spaced(std::slice::from_ref(header)) && is_spaced(data);
     }
 
     fn map_positions(&mut self, rows: &[TextRow], names: &Names<'_>) {
@@ -251,6 +270,15 @@ impl Layout {
         }
     }
 
+    #[inline]
+    pub fn field<'r>(&self, record: &Record<'r>, index: usize) -> Field<'r> {
+        let mut field = record.field(index);
+        if self.is_spaced && index > 0 && field.kind == FieldKind::Bare {
+            field.text = field.text.strip_prefix(' ').unwrap_or(field.text);
+        }
+        field
+    }
+
     /// Why no row of the file can be loaded.
     pub fn refusal(&self) -> Option<String> {
         const SHOWN: usize = 5;
@@ -270,9 +298,9 @@ impl Layout {
             Role::Load(name) => by_name.get(name).map(|column| (field, (*column).clone())),
             _ => None,
         });
-        let (mut target, fields);
-        target = all.clone();
-        (fields, target.columns) = loaded.unzip();
+        let (fields, columns) = loaded.unzip();
+        let mut target = all.clone();
+        target.columns = columns;
         (fields, target)
     }
 }

@@ -264,10 +264,9 @@ pub async fn list(db: &mut Db, filter: &FileFilter) -> Result<Vec<FileLoad>> {
         params.push(run.into());
     }
     if let Some(part) = filter.search.as_deref().filter(|part| !part.is_empty()) {
-        condition += " and lower(f.File_Name) like lower(?) escape '!'";
-        let escaped =
-            ["!", "%", "_", "["].iter().fold(part.to_owned(), |text, mark| text.replace(mark, &format!("!{mark}")));
-        params.push(format!("%{escaped}%").into());
+        // Each database's LIKE has wildcards of its own.
+        condition += " and replace(lower(f.File_Name), lower(?), '') <> lower(f.File_Name)";
+        params.push(part.into());
     }
     let page = db.dialect().page(0, filter.limit.min(PAGE_LIMIT));
     select(db, &format!("{condition} order by f.File_Load_ID desc {page}"), &params).await

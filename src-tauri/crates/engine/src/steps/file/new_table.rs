@@ -105,7 +105,8 @@ pub async fn draft(mut sample: FileSample, dialect: Dialect) -> Result<String> {
         let mut guesses = Vec::new();
         for (field, column) in layout.columns.iter().enumerate() {
             let is_left_out = column.name.is_empty() || (settings.header && column.role == Role::Ignore);
-            let plain = || column.name.to_lowercase().split_whitespace().collect::<Vec<_>>().join("_");
+            let plain =
+                || column.name.to_lowercase().replace('-', " ").split_whitespace().collect::<Vec<_>>().join("_");
             let name = settings.rename.get(&column.name).cloned().unwrap_or_else(plain);
             guesses.extend((!is_left_out).then(|| Guess::new(name, field, &settings, &layout, dialect)));
         }
@@ -116,7 +117,7 @@ pub async fn draft(mut sample: FileSample, dialect: Dialect) -> Result<String> {
         source.read(&layout.separator, &mut |record| {
             if layout.is_data(record) && (layout.sheet.is_some() || record.width() == layout.columns.len()) {
                 for guess in &mut guesses {
-                    let field = record.field(guess.field);
+                    let field = layout.field(record, guess.field);
                     if !field.text.trim().is_empty() && settings.null.as_deref() != Some(field.text) {
                         guess.observe(field, record.line, &mut batch);
                     }

@@ -134,6 +134,9 @@ impl<'a> Taker<'a> {
         let mut notes: Vec<String> = notes.into_iter().flatten().collect();
         let summary = [format!("{}: {} loaded.", file.name, text::count(sent, "row"))];
         (context.say)([&summary[..], &notes].concat().join(" "));
+        if self.settings.header && layout.columns.is_empty() {
+            self.warnings.push(format!("{}: It is empty, without even a header, as a failed export is", file.name));
+        }
         if *rejected > 0 {
             let place = rejects_file.as_ref().map(|path| format!(", see {}", path.display())).unwrap_or_default();
             let causes: Vec<String> = first_rejects.iter().map(ToString::to_string).collect();
