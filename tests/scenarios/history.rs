@@ -90,7 +90,7 @@ fn chart_figures_match_independent_sql(w: &World) {
         };
         let steps = [step(1), step(30 + turn)];
         let ran = if steps[0].0 == "failed" { 1 } else { 2 };
-        past.add(1 + turn as usize % 2, day(0) + TimeDelta::hours(turn * 2), &steps[..ran]);
+        past.add(1 + usize::try_from(turn).unwrap() % 2, day(0) + TimeDelta::hours(turn * 2), &steps[..ran]);
     }
     past.write();
     w.apply("[[business_error]]\nnumber = 51001\nmessage = 'Orphans'");

@@ -288,6 +288,10 @@ fn mail_from_tsql_arrives_once(w: &World) {
     w.catalog.run(&format!("exec spOPER_Send_Email {p}, @EMTP_CD = 'WA'"));
     fails(&w.catalog, &format!("exec spOPER_Send_Email {p}, @EMTP_CD = 'SU'"), "has failed");
     assert_eq!(w.catalog.value("select count(*) from Process_EmailLog"), "2");
+    // Mail keeps the environment that it was queued in, whatever the catalog becomes before it is sent.
+    let same_environment =
+        "select count(*) from Process_EmailLog m join Catalog_Info c on c.Environment = m.Environment";
+    assert_eq!(w.catalog.value(same_environment), "2");
 
     w.dpf(&["serve", "--once"]).ok();
     let messages = json!(smtp.expect(2));

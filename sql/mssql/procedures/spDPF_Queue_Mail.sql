@@ -37,8 +37,9 @@ begin
         if @Is_Covered = 0
         begin
             insert into dbo.Process_EmailLog (Process_ID, ProcessLog_ID, Email_ID, EMTP_CD, Created_At, Subject_Template, Body_Template,
-                                              Additional_Subject, Additional_Message, Attachment)
-            select Process_ID, @ProcessLog_ID, Email_ID, EMTP_CD, sysutcdatetime(), Subject, Body, @Subject, @Message, @Attachment
+                                              Additional_Subject, Additional_Message, Attachment, Environment)
+            select Process_ID, @ProcessLog_ID, Email_ID, EMTP_CD, sysutcdatetime(), Subject, Body, @Subject, @Message, @Attachment,
+                   (select Environment from dbo.Catalog_Info with (readcommitted))
             from dbo.Email with (readcommitted) where Email_ID = @Email;
             set @Queued = case when @@rowcount = 1 then scope_identity() end;
             insert into dbo.Process_EmailLog_Recipient (EmailLog_ID, Address, Name, Field)

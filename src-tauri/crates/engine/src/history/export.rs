@@ -109,5 +109,5 @@ pub async fn export(db: &mut Db, filter: &HistoryFilter, limit: Option<u32>, pat
         saved.map_err(|error| ApiError::file("write", &path, &error))
     })
     .await?;
-    Ok(exported.len() as u32)
+    Ok(exported.len().try_into().unwrap_or(u32::MAX))
 }

@@ -141,7 +141,7 @@ pub async fn rank_steps(db: &mut Db, filter: &HistoryFilter) -> Result<StepRanki
         Some(later - earlier).filter(|added| *added >= NOTABLE_MILLIS.max(earlier / 10))
     };
     Ok(StepRanking {
-        runs: runs.len() as u32,
+        runs: runs.len().try_into().unwrap_or(u32::MAX),
         has_more,
         slowest: top(&steps, |step| step.mean_millis),
         slowing: top(&steps, slowdown),

@@ -112,11 +112,11 @@ impl Draft {
             let plain = || format!("{}\n\n{}", self.headline(), self.facts.error);
             STANDARD.render_named_str(name, source, &page).unwrap_or_else(|_| HtmlEscape(&plain()).to_string())
         };
-        let html = standard("mail.html", include_str!("templates/mail.html"));
+        let html = standard("mail.html", include_str!("templates/mail.html.j2"));
         let text = match (&body, &message) {
             (Some(body), Some(message)) => format!("{body}\n\n{message}"),
             (Some(body), None) => body.clone(),
-            (None, _) => standard("mail.txt", include_str!("templates/mail.txt")),
+            (None, _) => standard("mail.txt", include_str!("templates/mail.txt.j2")),
         };
         Rendered { content: MailContent { subject, text, html }, problems }
     }

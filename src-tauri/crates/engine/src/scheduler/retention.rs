@@ -27,7 +27,6 @@ pub const PURGED_WITH_RUN: &[&str] = &[
     "ProcessLog_Commit",
     "ProcessLog_Message",
     "ProcessLog_Overlong",
-    "ProcessLog_Table",
     "ProcessDataErrorLog",
     "Error_Log",
     "Process_EmailLog",
