@@ -18,6 +18,7 @@ scenarios! {
     ALL: the_test_bench_loads_nothing_and_moves_nothing,
     SQLITE: no_file_is_no_work_unless_one_is_required,
     SQLITE: a_file_for_two_tables_is_archived_once_both_have_it,
+    ALL: a_file_for_two_processes_is_archived_once_both_have_it,
     SQLITE: files_that_stay_in_place_load_once_and_are_refused_if_they_grow,
     SQLITE: replace_never_goes_back_to_an_older_file_that_stayed,
     POSTGRES: a_view_a_rule_and_a_domain_treat_rows_as_an_insert_would,
@@ -220,8 +221,8 @@ fn no_file_is_no_work_unless_one_is_required(world: &World) {
     define(world, "");
     std::fs::remove_dir_all(world.folder().join("inbox")).unwrap();
     assert_contains(failure(world), "Cannot read the folder");
-    let bad = process("p", "") + &file_step("load", "t", "archive = 'inbox'\ndecimal = ';'");
-    world.try_apply(&bad).exits(2).says("another folder").says("decimal mark");
+    let bad = process("p", "") + &file_step("load", "t", "archive = 'inbox'\ndecimal = ';'\nencoding = 'ansi'");
+    world.try_apply(&bad).exits(2).says("another folder").says("decimal mark").says("not an encoding");
 }
 
 fn a_file_for_two_tables_is_archived_once_both_have_it(world: &World) {
@@ -236,6 +237,21 @@ fn a_file_for_two_tables_is_archived_once_both_have_it(world: &World) {
     assert_eq!(step_statuses(&world.run(&["p"], 0)), ["first:no_work", "second:success"]);
     assert_eq!(world.dw.rows("select id from t union all select id from u"), ["1", "1"]);
     assert_eq!(names_in(world, "archive"), ["a.csv"]);
+}
+
+fn a_file_for_two_processes_is_archived_once_both_have_it(world: &World) {
+    world.dw.run("create table t (id int); create table u (id int)");
+    let loader = |name, table| process(name, "") + &file_step("load", table, "archive = 'archive'");
+    world.apply(&(loader("p", "t") + &loader("q", "u")));
+    deliver(world, "a.csv", "id\n1\n");
+    assert_contains(&world.run(&["p"], 0)["steps"][0]["messages"], "left in place for the step load of q");
+    assert_eq!(world.run(&["p"], 0)["status"], "no_work");
+    assert_eq!(names_in(world, "inbox"), ["a.csv"]);
+
+    assert_eq!(world.run(&["q"], 0)["status"], "success");
+    assert_eq!(world.dw.rows("select id from t union all select id from u"), ["1", "1"]);
+    assert_eq!(names_in(world, "archive"), ["a.csv"]);
+    assert_eq!(world.catalog.value("select count(Archived_As) from File_Load"), "2");
 }
 
 fn files_that_stay_in_place_load_once_and_are_refused_if_they_grow(world: &World) {

@@ -137,8 +137,10 @@ fn a_window_limits_what_is_read_and_deleted(w: &World) {
 }
 
 fn the_audit_undoes_a_merge_that_lost_something(w: &World) {
-    w.dw.run("create table s (id int, v decimal(9, 3)); create table t (id int primary key, v decimal(9, 2))");
-    w.dw.run("insert into s values (1, 1.5), (2, 2.125); insert into t values (1, 1.5)");
+    // Babelfish keeps the third decimal in a decimal(9, 2), so nothing would be lost there.
+    let narrow = w.pick("int", "decimal(9, 2)", "int");
+    w.dw.run(&format!("create table s (id int, v decimal(9, 3)); create table t (id int primary key, v {narrow})"));
+    w.dw.run("insert into s values (1, 1), (2, 2.125); insert into t values (1, 1)");
     merge(w, "");
     if w.dialect != Sqlite {
         assert_contains(error(w), "(id) = (2) has another `v`");

@@ -189,6 +189,9 @@ fn a_file_can_be_merged(w: &World) {
     assert_contains(&load("empty", "id,word\n", "delete_missing = true", 1)["error"]["message"], "allow_empty");
     assert_eq!(load("fewer", "id,word\n1,A\n3,c\n", "delete_missing = true", 0)["rows"]["deleted"], 1);
     assert_eq!(w.dw.rows("select * from t order by id"), ["1|A|1", "3|c|9"]);
+
+    w.apply(&(process("copy", "") + &step("m", "mirror", "tables = ['*']\nschema = 'stage'")));
+    assert_eq!(w.run(&["copy"], 0)["steps"][0]["rows"]["inserted"], 2, "a pattern leaves the ledger out");
 }
 
 fn generated(w: &World, kind: &str, settings: &str) -> String {

@@ -84,7 +84,7 @@ fn a_step_sends_it_with_the_processs_parameters(w: &World) {
     let definition =
         report("select :region as region, :n as n", settings) + &process("p", "parameters = { region = 'US' }");
     w.apply(&(smtp.section() + &definition + &step("send", "report", "report = 'R'")));
-    let run = w.run(&["p", "--set", "region=it's"], 0);
+    let run = w.run(&["p", "--set", "region=it's", "--set", "n=7"], 0);
     assert_eq!((&run["status"], &run["steps"][0]["rows"]["read"]), (&json!("success"), &json!(1)));
     assert_eq!(contents(w, "R.xlsx"), ["Rows: region|n, it's|7"]);
     let mail = smtp.expect(1).remove(0);
@@ -269,6 +269,11 @@ fn a_failure_alerts_once_until_it_changes_or_recovers(w: &World) {
         assert_contains(&mail["text"], table);
     }
     assert_eq!(w.dpf(&["report", "list", "--json"]).ok().json()[0]["last"]["status"], "failed");
+    let failed_reports = || w.call("needs_attention", Value::Null)["failed_reports"].clone();
+    assert_contains(&failed_reports()[0]["message"], "lost");
+    w.apply(&report("select 1 as n", ""));
+    run_report(w, 0);
+    assert_eq!(failed_reports(), json!([]));
 }
 
 fn a_failed_schedule_tells_those_who_wait_but_not_the_error(w: &World) {

@@ -62,6 +62,8 @@ export type Attention = {
 	/**  Those of them that a scheduler found to be taking too long. */
 	overlong: number[],
 	locked: string[],
+	/**  Each report's latest run, where it failed outside a process and a schedule, which show their own failures. */
+	failed_reports: ReportRun[],
 };
 
 export type AudienceSuggestions = {

@@ -24,6 +24,8 @@ export interface StepKind {
   icon: Icon;
   order: number;
   needsConnection: boolean;
+  /** It commits each file or table by itself, so the choice of one transaction does not apply. */
+  commitsInPieces?: boolean;
   Form: ComponentType<StepFormProps>;
 }
 

@@ -10,6 +10,7 @@ export const stepKinds: StepKind[] = [
     icon: IconFileImport,
     order: 40,
     needsConnection: true,
+    commitsInPieces: true,
     Form: lazy(() => import("./FileForm")),
   }),
 ];

@@ -10,6 +10,7 @@ export const stepKinds: StepKind[] = [
     icon: IconCopy,
     order: 50,
     needsConnection: true,
+    commitsInPieces: true,
     Form: lazy(() => import("./MirrorForm")),
   }),
   stepKind({
@@ -19,6 +20,7 @@ export const stepKinds: StepKind[] = [
     icon: IconArrowMerge,
     order: 60,
     needsConnection: true,
+    commitsInPieces: true,
     Form: lazy(() => import("./MergeForm")),
   }),
 ];

@@ -122,6 +122,18 @@ export function concernsOf(findings: Findings, now: number): Concern[] {
     ...withStatus(false).map((run) =>
       aboutRun(run, isResumable(run) ? { action: "Resume", start: "resume" } : { action: "Run", start: "run" }),
     ),
+    ...attention.failed_reports.map(
+      (report): Concern => ({
+        id: `report ${report.id}`,
+        status: report.status,
+        label: STATUSES[report.status].label,
+        subject: report.report,
+        detail: report.message ?? "",
+        when: report.ended ?? report.requested,
+        target: links.reports(report.report),
+        action: "Open report",
+      }),
+    ),
     ...stuck(attention, now),
     ...offSchedule(due),
     ...services(findings),

@@ -105,9 +105,7 @@ pub(super) struct Demands<'a> {
 }
 
 pub(super) fn glob(pattern: &str) -> Option<GlobMatcher> {
-    let escape = |c: char| if matches!(c, '*' | '?') { c.to_string() } else { globset::escape(&c.to_string()) };
-    let escaped: String = pattern.to_lowercase().chars().map(escape).collect();
-    Some(globset::GlobBuilder::new(&escaped).backslash_escape(false).build().ok()?.compile_matcher())
+    crate::steps::tables::table_pattern(&pattern.to_lowercase()).ok()
 }
 
 impl<'a> Demands<'a> {

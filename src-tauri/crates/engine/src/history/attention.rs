@@ -12,7 +12,11 @@ use super::{
     scope::{HistoryFilter, Scope},
     spelling::join_latest,
 };
-use crate::{Result, RunId, Status, Timestamp, catalog::Db};
+use crate::{
+    Result, RunId, Status, Timestamp,
+    catalog::Db,
+    report::{self, ReportRun},
+};
 
 const TIMELINE_RUNS: u32 = 10_000;
 /// A run that began this long before the timeline may still reach into it.
@@ -29,6 +33,8 @@ pub struct Attention {
     /// Those of them that a scheduler found to be taking too long.
     pub overlong: Vec<RunId>,
     pub locked: Vec<String>,
+    /// Each report's latest run, where it failed outside a process and a schedule, which show their own failures.
+    pub failed_reports: Vec<ReportRun>,
 }
 
 /// The latest run `e` of each process, where it meets `condition`, whose one argument is a day ago.
@@ -50,7 +56,10 @@ pub async fn attention(db: &mut Db, now: Timestamp) -> Result<Attention> {
     let held: Vec<(RunId, bool)> = db.all(sql, &[]).await?;
     let holding = summaries_of(db, &held.iter().map(|(run, _)| *run).collect::<Vec<_>>()).await?;
     let locked = "select Name from Process where Is_Deleted = 0 and Is_Locked = 1 order by Name_Key";
+    let is_failed = "l.Outcome in ('failed', 'interrupted') and l.ProcessLog_ID is null and l.Origin <> 'schedule'
+                     and l.Report_Log_ID in (select (select max(n.Report_Log_ID) from Report_Log n where n.Report_ID = o.Report_ID) from Report o)";
     Ok(Attention {
+        failed_reports: report::log::runs(db, is_failed, &[], "").await?,
         processes: db.one("select count(*) from Process where Is_Deleted = 0", &[]).await?,
         troubled,
         holding: measure(db, holding).await?,

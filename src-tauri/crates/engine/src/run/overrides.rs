@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use dpf_db::{Dialect, script::mentions_parameter};
-use dpf_model::{Action, Process, did_you_mean, steps::parameter_key};
+use dpf_model::{Action, Kind, Process, did_you_mean, report::Report, steps::parameter_key};
 
 use crate::{ApiError, Result, catalog::Catalog, connections::Database, definitions, steps::Overrides};
 
@@ -26,6 +26,11 @@ pub async fn refuse_unknown_overrides(catalog: &Catalog, root: &Process, overrid
                         Err(_) => return Ok(()),
                     }
                 }
+                (Action::Report(step), _) if !unknown.is_empty() => {
+                    let report: Report =
+                        definitions::get_as(&mut *catalog.db().await?, Kind::Report, &step.report).await?;
+                    unknown.retain(|key| !report_uses(&report, key));
+                }
                 _ => {}
             }
         }
@@ -33,6 +38,12 @@ pub async fn refuse_unknown_overrides(catalog: &Catalog, root: &Process, overrid
     let Some(name) = unknown.first() else { return Ok(()) };
     let hint = did_you_mean(name, root.parameters.keys().map(String::as_str));
     Err(ApiError::invalid(format!("`{}` has no parameter `{name}`, and none of its steps uses one{hint}", root.name)))
+}
+
+fn report_uses(report: &Report, key: &str) -> bool {
+    let mut queries = report.sheets.iter().filter_map(|sheet| sheet.sql.as_deref());
+    report.parameters.keys().any(|name| parameter_key(name) == key)
+        || queries.any(|sql| mentions_parameter(sql, Dialect::Mssql, key))
 }
 
 async fn parameter_keys(catalog: &Catalog, connection: &str, procedure: &str) -> Result<Vec<String>> {

@@ -1,11 +1,11 @@
 //! What steps that work table by table share: choosing the tables, and reporting on each.
 
 use dpf_db::{Connection, Dialect, ObjectName, params, script::RowCounts};
-use globset::GlobBuilder;
+use globset::{GlobBuilder, GlobMatcher};
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use super::{StepContext, StepError};
+use super::{StepContext, StepError, file::LEDGER_TABLE};
 use crate::{Status, Timestamp, text};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
@@ -38,6 +38,13 @@ pub async fn has_rows(db: &mut dyn Connection, table: &str) -> dpf_db::Result<bo
     db.one(&format!("select case when exists (select 1 from {table}) then 1 else 0 end"), &[]).await
 }
 
+/// Only * and ? are special; brackets and braces are ordinary in a table's name.
+pub fn table_pattern(pattern: &str) -> Result<GlobMatcher, globset::Error> {
+    let escape = |c: char| if matches!(c, '*' | '?') { c.to_string() } else { globset::escape(&c.to_string()) };
+    let escaped: String = pattern.chars().map(escape).collect();
+    Ok(GlobBuilder::new(&escaped).case_insensitive(true).backslash_escape(false).build()?.compile_matcher())
+}
+
 /// The tables of `schema` that the names or patterns pick, in name order.
 /// One that picks nothing stands for a table of that name, whose absence then fails it and spares the others.
 pub async fn matching(
@@ -48,14 +55,10 @@ pub async fn matching(
     let (schema, all) = in_schema(db, schema).await?;
     let (mut is_picked, mut unmatched) = (vec![false; all.len()], Vec::new());
     for pattern in patterns {
-        // Only * and ? are special; brackets and braces are ordinary in a table's name.
-        let escaped: String = pattern
-            .chars()
-            .map(|c| if "*?".contains(c) { c.to_string() } else { globset::escape(&c.to_string()) })
-            .collect();
-        let glob = GlobBuilder::new(&escaped).case_insensitive(true).backslash_escape(false).build();
-        let matcher = glob.map_err(|error| StepError::new(error.to_string()))?.compile_matcher();
-        let found: Vec<usize> = (0..all.len()).filter(|index| matcher.is_match(&all[*index].1)).collect();
+        let matcher = table_pattern(pattern).map_err(|error| StepError::new(error.to_string()))?;
+        // The ledger belongs to its own database, so only its very name picks it.
+        let picks = |name: &str| matcher.is_match(name) && (name != LEDGER_TABLE || pattern == LEDGER_TABLE);
+        let found: Vec<usize> = (0..all.len()).filter(|index| picks(&all[*index].1)).collect();
         let absent = || (ObjectName { schema: Some(schema.clone()), name: pattern.clone() }, pattern.clone());
         unmatched.extend(found.is_empty().then(absent));
         found.into_iter().for_each(|index| is_picked[index] = true);

@@ -127,6 +127,13 @@ impl FileStep {
         if self.separator.as_ref().is_some_and(ends_row) {
             problems.add("separator", "Fields and rows need different separators");
         }
+        if self
+            .encoding
+            .as_ref()
+            .is_some_and(|label| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).is_none())
+        {
+            problems.add("encoding", "That is not an encoding that is known. Some are utf-8, utf-16 and windows-1252");
+        }
         if self.decimal.as_deref().is_some_and(|mark| !matches!(mark, "." | ",")) {
             problems.add("decimal", "The decimal mark is \".\" or \",\"");
         }

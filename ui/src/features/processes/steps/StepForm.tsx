@@ -76,7 +76,7 @@ export function StepForm({ process, draft, step, position, isNew }: StepFormProp
             description={step.critical ? "Its failure stops the run" : "The run goes on, and ends with a warning"}
             {...draft.flag(`${at}.critical`)}
           />
-          {kind?.needsConnection && (
+          {kind?.needsConnection && !kind.commitsInPieces && (
             <Switch
               label="One transaction"
               description={step.transaction ? "A failure undoes all its work" : "Work before a failure is kept"}

@@ -5,7 +5,7 @@ use dpf_db::{Connection, DbError, Dialect, ErrorKind, ObjectName, Param, from_ro
 use super::inbox::Arrival;
 use crate::{Timestamp, steps::Session, text};
 
-const NAME: &str = "dpf_file_ledger";
+pub const NAME: &str = "dpf_file_ledger";
 
 /// `delivery` stands for a file's name and time. `past_delivery` is empty while the entry's rows are in the table,
 /// and otherwise repeats `delivery`: so the key admits the same bytes once in the table, however often they arrived.

@@ -126,8 +126,9 @@ impl StepLog {
 
     pub async fn archived(&self, file: &Arrival, content: &Content, to: &Path) -> Result<()> {
         let sql = "update File_Load set Archived_As = ?
-                   where File_Name = ? and Process_ID = ? and File_Hash = ? and Archived_As is null";
-        let values = params![to.display().to_string(), &file.name, self.process, &content.hash];
+                   where File_Name = ? and Folder = ? and File_Hash = ? and Archived_As is null";
+        let folder = file.path.parent().map(|folder| folder.display().to_string());
+        let values = params![to.display().to_string(), &file.name, folder, &content.hash];
         Ok(self.catalog.db().await?.execute(sql, &values).await.map(drop)?)
     }
 }

@@ -13,6 +13,7 @@ mod notation;
 pub mod preview;
 mod rejects;
 pub mod reload;
+mod sharing;
 mod take;
 mod transfer;
 mod values;
@@ -22,7 +23,8 @@ use std::sync::Arc;
 use dpf_db::{ErrorKind, script::RowCounts};
 use dpf_model::steps::FileStep;
 
-use self::{ledger::Ledger, load::Destination, log::StepLog, take::Taker};
+pub use self::ledger::NAME as LEDGER_TABLE;
+use self::{ledger::Ledger, load::Destination, log::StepLog, sharing::Sharers, take::Taker};
 use super::{StepContext, StepError, Verdict};
 use crate::{Status, text};
 
@@ -51,7 +53,8 @@ pub(super) async fn execute(context: &mut StepContext<'_>, settings: &FileStep) 
     });
     context.report.records.extend(log.as_ref().map(StepLog::closing));
 
-    let (mut taker, mut failures) = (Taker::new(settings, &destination, log.as_ref()), Vec::new());
+    let sharers = Sharers::of(context, settings).await?;
+    let (mut taker, mut failures) = (Taker::new(settings, &destination, log.as_ref(), sharers), Vec::new());
     for mut file in files {
         if !file.unsettled_for(settings.settle_time()).is_zero() {
             (context.say)(format!(

@@ -4,7 +4,7 @@ use std::{path::Path, sync::atomic::Ordering::Relaxed};
 
 use dpf_db::DbError;
 use dpf_db::script::RowCounts;
-use dpf_model::{Action, Step, name_key, steps::FileStep};
+use dpf_model::{name_key, steps::FileStep};
 use tokio_util::sync::CancellationToken;
 
 use super::{
@@ -13,6 +13,7 @@ use super::{
     ledger::Content,
     load::{Destination, Load, Loaded, Outcome},
     log::{Earlier, Facts, FileLog, FileStatus, StepLog, whole},
+    sharing::Sharers,
 };
 use crate::{
     ApiError,
@@ -25,14 +26,20 @@ pub(super) struct Taker<'a> {
     destination: &'a Destination,
     /// `None` on the test bench, which neither logs nor moves files.
     log: Option<&'a StepLog>,
+    sharers: Sharers,
     pub loaded: usize,
     pub repeats: usize,
     pub warnings: Vec<String>,
 }
 
 impl<'a> Taker<'a> {
-    pub fn new(settings: &'a FileStep, destination: &'a Destination, log: Option<&'a StepLog>) -> Self {
-        Self { settings, destination, log, loaded: 0, repeats: 0, warnings: Vec::new() }
+    pub fn new(
+        settings: &'a FileStep,
+        destination: &'a Destination,
+        log: Option<&'a StepLog>,
+        sharers: Sharers,
+    ) -> Self {
+        Self { settings, destination, log, sharers, loaded: 0, repeats: 0, warnings: Vec::new() }
     }
 
     pub async fn take(&mut self, context: &mut StepContext<'_>, file: &Arrival) -> Result<(), StepError> {
@@ -167,7 +174,9 @@ impl<'a> Taker<'a> {
         content: &Content,
     ) -> Result<bool, StepError> {
         let (Some(log), Some(folder)) = (self.log, self.settings.archive.clone()) else { return Ok(false) };
-        if let Some(step) = step_still_waiting(context, log, file, content).await? {
+        if self.sharers.is_shared(file)
+            && let Some(step) = self.sharers.still_waiting(&mut *log.catalog.db().await?, file, content).await?
+        {
             (context.say)(format!("{}: left in place for the step {step}", file.name));
             return Ok(false);
         }
@@ -185,30 +194,4 @@ impl<'a> Taker<'a> {
         log.archived(file, content, &path).await?;
         Ok(true)
     }
-}
-
-/// Another step of the process whose pattern matches the file, and which has not had it yet.
-async fn step_still_waiting(
-    context: &mut StepContext<'_>,
-    log: &StepLog,
-    file: &Arrival,
-    content: &Content,
-) -> Result<Option<String>, StepError> {
-    let wants_it = |step: &&Step| match &step.action {
-        Action::File(other) if step.enabled && step.name != log.step && Some(other.folder()) == file.path.parent() => {
-            inbox::matcher(other).is_ok_and(|matches| matches(&file.name))
-        }
-        _ => false,
-    };
-    let others: Vec<&Step> = context.process.process.steps.iter().filter(wants_it).collect();
-    if others.is_empty() {
-        return Ok(None);
-    }
-    let (environment, done) = (log.catalog.environment().await?, log.unarchived(file).await?);
-    let has_had_it =
-        |step: &Step| done.iter().any(|done| done.hash == content.hash && name_key(&done.step) == name_key(&step.name));
-    Ok(others
-        .into_iter()
-        .find(|step| step.environments.contains(&environment) && !has_had_it(step))
-        .map(|step| step.name.clone()))
 }

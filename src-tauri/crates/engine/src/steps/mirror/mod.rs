@@ -114,6 +114,7 @@ async fn plan(
     job: &Job,
 ) -> Result<Plan, StepError> {
     let (to, existing, is_local) = (db.dialect(), shape::describe(db, &job.copy).await?, remote.is_none());
+    let default_collation = shape::default_collation(db).await?;
     let source_db = match remote {
         Some(remote) => remote.db().await?,
         None => db,
@@ -132,7 +133,7 @@ async fn plan(
         }
         None => (source_db.table(&job.source.to_string()).await?, job.source.quoted(from)),
     };
-    let columns = shape::wanted(source_db, &source, to, existing.as_ref()).await?;
+    let columns = shape::wanted(source_db, &source, to, existing.as_ref(), default_collation.as_deref()).await?;
     let changes = match &existing {
         Some(existing) => shape::update(to, existing, &source, &columns),
         None => shape::create(to, &job.copy, &source, &columns),

@@ -12,6 +12,8 @@ pub struct Wanted {
     may_be_text: bool,
     /// A COLLATE clause, or nothing. It decides which letters a varchar holds, and which keys are equal.
     collation: String,
+    /// A column that is altered without the clause gets its database's collation.
+    has_default_collation: bool,
 }
 
 /// What must happen before the rows are copied.
@@ -33,12 +35,19 @@ pub async fn describe(db: &mut dyn Connection, name: &ObjectName) -> Result<Opti
     }
 }
 
+/// Only SQL Server has one that matters here.
+pub async fn default_collation(db: &mut dyn Connection) -> Result<Option<String>, StepError> {
+    let sql = "select cast(collation_name as nvarchar(128)) from sys.databases where name = db_name()";
+    Ok(if db.dialect() == Dialect::Mssql { db.one(sql, &[]).await? } else { None })
+}
+
 /// Looks at the source's values only for a column that `existing` lacks, and whose type alone does not decide.
 pub async fn wanted(
     source_db: &mut dyn Connection,
     source: &Table,
     to: Dialect,
     existing: Option<&Table>,
+    default_collation: Option<&str>,
 ) -> Result<Vec<Wanted>, StepError> {
     let (from, mut found) = (source_db.dialect(), Vec::new());
     let collations = if from == to { source_db.collations(&source.name).await? } else { Vec::new() };
@@ -60,11 +69,19 @@ pub async fn wanted(
         // The other databases' keys tell a from A.
         let is_binary = column.key_position.is_some() && to == Dialect::Mssql && from != to && is_text(&type_name, to);
         let own = collations.iter().find(|(name, _)| *name == column.name).map(|(_, collation)| collation.as_str());
+        let has_default_collation =
+            own.zip(default_collation).is_some_and(|(own, usual)| own.eq_ignore_ascii_case(usual));
         let collation = own
             .or(is_binary.then_some("Latin1_General_BIN2"))
             .map(|name| format!(" collate {name}"))
             .unwrap_or_default();
-        found.push(Wanted { column: column.clone(), type_name, may_be_text: outgrows.is_some(), collation });
+        found.push(Wanted {
+            column: column.clone(),
+            type_name,
+            may_be_text: outgrows.is_some(),
+            collation,
+            has_default_collation,
+        });
     }
     Ok(found)
 }
@@ -123,7 +140,7 @@ pub fn update(dialect: Dialect, existing: &Table, source: &Table, columns: &[Wan
                 let how = if dialect == Dialect::Postgres {
                     format!("type {needed}")
                 } else {
-                    format!("{needed}{} null", wanted.collation)
+                    format!("{needed}{} null", if wanted.has_default_collation { "" } else { &wanted.collation })
                 };
                 changes.statements.push(format!("alter table {table} alter column {} {how}", dialect.quote(own_name)));
                 changes.applied.push(format!("Widened column {name} to {needed}"));
