@@ -190,7 +190,9 @@ fn a_file_can_be_merged(w: &World) {
     assert_eq!(load("fewer", "id,word\n1,A\n3,c\n", "delete_missing = true", 0)["rows"]["deleted"], 1);
     assert_eq!(w.dw.rows("select * from t order by id"), ["1|A|1", "3|c|9"]);
 
-    w.apply(&(process("copy", "") + &step("m", "mirror", "tables = ['*']\nschema = 'stage'")));
+    w.apply(
+        &(process("copy", "") + &step("m", "mirror", "source_connection = 'dw'\ntables = ['*']\nschema = 'stage'")),
+    );
     assert_eq!(w.run(&["copy"], 0)["steps"][0]["rows"]["inserted"], 2, "a pattern leaves the ledger out");
 }
 

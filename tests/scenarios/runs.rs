@@ -193,6 +193,13 @@ fn a_failure_at_commit_is_a_failure(w: &World) {
     w.apply(&(process("p", "") + &sql_step("s", sql, "")));
     let step = &w.run(&["p"], 1)["steps"][0];
     assert_eq!((&step["error"]["code"], &step["rows"]["inserted"]), (&json!("23505"), &json!(0)));
+
+    // These commits share a round trip with the next step's BEGIN.
+    let steps = [("a", "(1)"), ("b", "(2), (2)"), ("c", "(3)"), ("d", "(4)")];
+    let steps = steps.map(|(name, rows)| sql_step(name, &format!("insert into t values {rows}"), "critical = false"));
+    w.apply(&(process("p", "") + &steps.concat()));
+    assert_eq!(step_statuses(&w.run(&["p"], 0)), ["a:success", "b:failed", "c:success", "d:success"]);
+    assert_eq!(w.dw.rows("select n from t order by n"), ["1", "3", "4"]);
 }
 
 fn an_unclosed_comment_does_not_swallow_the_rest(w: &World) {

@@ -3,6 +3,8 @@
 use std::{
     fmt::Display,
     io::{self, Write},
+    sync::{Mutex, PoisonError},
+    time::Duration,
 };
 
 use chrono::Local;
@@ -21,12 +23,42 @@ pub fn note(text: impl Display) {
     let _ = io::stderr().write_all(printable(&format!("{text}\n")).as_bytes());
 }
 
+/// Progress that is written a few lines at a time, since waking its reader for each would slow quick steps.
+#[derive(Default)]
+pub struct Notes(Mutex<Vec<String>>);
+
+impl Notes {
+    const EVERY: Duration = Duration::from_millis(50);
+
+    pub fn add(&self, line: String) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(line);
+    }
+
+    fn show(&self) {
+        let lines = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        if !lines.is_empty() {
+            note(lines.join("\n"));
+        }
+    }
+
+    pub async fn shown_during<T>(&self, work: impl Future<Output = T>) -> T {
+        let mut work = std::pin::pin!(work);
+        loop {
+            let finished = tokio::time::timeout(Self::EVERY, &mut work).await;
+            self.show();
+            if let Ok(result) = finished {
+                return result;
+            }
+        }
+    }
+}
+
 /// Exactly this text, as the command's result. Failing to write it is a failure, unless the reader has left.
 pub fn print_raw(text: &str) -> Result<()> {
     let mut out = io::stdout().lock();
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(ApiError::failed(format!("Cannot write the result: {error}")))
+            Err(ApiError::failed(format!("Cannot write the result: {}", dpf_engine::with_advice(&error))))
         }
         _ => Ok(()),
     }

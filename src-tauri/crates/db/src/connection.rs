@@ -64,6 +64,12 @@ pub trait Scripts {
 
     async fn commit_step(&mut self) -> Result<()>;
 
+    /// `commit_step` and `begin_step_with_ticket` in one round trip. An error is the commit's;
+    /// with no ticket, the commit is done and nothing is known to be open.
+    async fn commit_step_and_begin(&mut self) -> Result<Option<String>> {
+        self.commit_step().await.map(|()| None)
+    }
+
     /// Also ends a transaction that a script opened. Without one it does nothing.
     async fn rollback_step(&mut self) -> Result<()>;
 }

@@ -1,3 +1,5 @@
+use std::{any::Any, fmt::Display, io};
+
 use dpf_db::DbError;
 use dpf_model::{Kind, Problem};
 use serde::Serialize;
@@ -61,8 +63,19 @@ impl ApiError {
         Self { problems: vec![Problem { path: path.to_owned(), message: self.message.clone() }], ..self }
     }
 
-    pub fn file(doing: &str, path: &std::path::Path, error: &impl std::fmt::Display) -> Self {
-        Self::failed(format!("Cannot {doing} {}: {error}", path.display()))
+    pub fn file(doing: &str, path: &std::path::Path, error: &(impl Display + 'static)) -> Self {
+        let cause = (error as &dyn Any).downcast_ref().map_or_else(|| error.to_string(), with_advice);
+        Self::failed(format!("Cannot {doing} {}: {cause}", path.display()))
+    }
+}
+
+/// The system's words for what went wrong with a file, and what to do about it.
+pub fn with_advice(error: &io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => format!("{error}. Free some space and try again"),
+        io::ErrorKind::ReadOnlyFilesystem => format!("{error}. Choose a folder that this user may write to"),
+        io::ErrorKind::PermissionDenied => format!("{error}. Give this user access to it"),
+        _ => error.to_string(),
     }
 }
 

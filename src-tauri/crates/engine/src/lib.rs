@@ -27,7 +27,7 @@ pub mod text;
 mod timestamp;
 pub mod tsql;
 
-pub use error::{ApiError, ErrorKind, Result};
+pub use error::{ApiError, ErrorKind, Result, with_advice};
 pub use status::{Origin, SkipReason, Status};
 pub use studio::Studio;
 pub use timestamp::Timestamp;

@@ -35,7 +35,8 @@ pub struct Run {
 impl Run {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         let studio = context.studio().await?;
-        let progress = progress_printer(&self.process);
+        let notes = Arc::new(output::Notes::default());
+        let progress = progress_printer(&self.process, notes.clone());
         let input = StartRun {
             process: self.process,
             resume: self.resume,
@@ -45,7 +46,7 @@ impl Run {
         let request = RunRequest { cancel: signals::stop_token(), progress, ..input.into_request(Origin::Command) };
         let runner = run::start(&studio.catalog()?, request).await?;
         let id = runner.id();
-        let finished = runner.finish().await;
+        let finished = notes.shown_during(runner.finish()).await;
         send_mail(studio, id).await;
         let status = finished?;
         if context.json {
@@ -65,11 +66,11 @@ pub async fn send_mail(studio: &Studio, run: RunId) {
     }
 }
 
-fn progress_printer(outermost: &str) -> OnProgress {
+fn progress_printer(outermost: &str, notes: Arc<output::Notes>) -> OnProgress {
     let outermost = outermost.to_lowercase();
     Arc::new(move |process, progress| {
         let within = if process.to_lowercase() == outermost { String::new() } else { format!("{process} › ") };
-        output::note(match progress {
+        notes.add(match progress {
             Progress::RunStarted { run } => format!("Run {run} of {process} started"),
             Progress::StepStarted { step, attempt: 1 } => format!("  {within}{step}: started"),
             Progress::StepStarted { step, attempt } => format!("  {within}{step}: started, attempt {attempt}"),

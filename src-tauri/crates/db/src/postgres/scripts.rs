@@ -13,6 +13,8 @@ use crate::{
     },
 };
 
+const BEGIN_WITH_TICKET: &str = "begin; select txid_current()";
+
 #[async_trait]
 impl Scripts for Postgres {
     fn listen(&mut self, on_message: OnMessage) {
@@ -60,8 +62,22 @@ impl Scripts for Postgres {
             return Ok(None);
         }
         self.in_step_transaction = true;
-        let id: String = self.db().one("begin; select txid_current()", &[]).await?;
-        Ok(Some(format!("{id}/{}", session.server_life)))
+        let id: String = self.db().one(BEGIN_WITH_TICKET, &[]).await?;
+        Ok(Some(session.ticket(id)))
+    }
+
+    async fn commit_step_and_begin(&mut self) -> Result<Option<String>> {
+        let (session, mut is_committed, mut ticket) = (self.session().await?, false, None);
+        let mut replies = self.raw.fetch_many(sqlx::raw_sql(AssertSqlSafe(format!("commit; {BEGIN_WITH_TICKET}"))));
+        loop {
+            match replies.try_next().await {
+                Ok(Some(Either::Left(_))) => is_committed = true,
+                Ok(Some(Either::Right(row))) => ticket = row.try_get::<i64, _>(0).ok().map(|id| session.ticket(id)),
+                Ok(None) => return Ok(ticket),
+                Err(_) if is_committed => return Ok(None),
+                Err(error) => return Err(error.into()),
+            }
+        }
     }
 
     async fn commit_step(&mut self) -> Result<()> {

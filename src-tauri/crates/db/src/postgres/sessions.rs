@@ -13,8 +13,14 @@ crate::from_row! {
     #[derive(Clone)]
     pub(super) struct Session {
         id: String,
-        pub server_life: String,
+        server_life: String,
         pub is_standby: bool,
+    }
+}
+
+impl Session {
+    pub fn ticket(&self, transaction: impl std::fmt::Display) -> String {
+        format!("{transaction}/{}", self.server_life)
     }
 }
 

@@ -5,7 +5,7 @@ mod changes;
 mod grid;
 mod stage;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::PoisonError;
 
 pub use changes::{ChangedRows, TableChanges, written_tables};
 use dpf_db::script::Discard;
@@ -167,12 +167,12 @@ async fn try_on(
     }
 
     let mut results = grid::Grids::default();
-    let messages = Arc::new(Mutex::new(Vec::new()));
+    let messages = stage::Messages::default();
     let step = stage.perform(process, index, parameters, &mut results, &messages).await?;
     let mut result = TrialResult {
         rolled_back: !trial.commit || (step.status == Status::Failed && stage.undid_everything),
         step: StepView {
-            messages: std::mem::take(&mut *messages.lock().unwrap_or_else(PoisonError::into_inner)),
+            messages: std::mem::take(&mut messages.lock().unwrap_or_else(PoisonError::into_inner).1),
             ..step
         },
         notes: Vec::from_iter(results.notice()),

@@ -18,7 +18,7 @@ use crate::{
 
 const SAVEPOINT: &str = "dpf_step";
 
-pub(super) type Messages = Arc<Mutex<Vec<String>>>;
+pub(super) type Messages = Arc<Mutex<(steps::MessageBudget, Vec<String>)>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
@@ -336,7 +336,7 @@ fn listener(messages: &Messages) -> OnMessage {
     let messages = messages.clone();
     Arc::new(move |text| {
         let mut messages = messages.lock().unwrap_or_else(PoisonError::into_inner);
-        let kept = steps::kept_message(messages.len() + 1, &text);
-        messages.extend(kept);
+        let (budget, kept) = &mut *messages;
+        kept.extend(budget.keep(&text).map(|(_, text)| text));
     })
 }

@@ -1,10 +1,7 @@
 //! One step of a run: its tries, its transaction and its log rows.
 
 use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering},
-    },
+    sync::{Arc, Mutex},
     time::Instant,
 };
 
@@ -20,7 +17,7 @@ use super::{
 };
 use crate::{
     Status,
-    steps::{self, Session, StepContext, StepError, StepReport, Verdict},
+    steps::{self, MessageBudget, Session, StepContext, StepError, StepReport, Verdict},
 };
 
 #[derive(Debug, Clone)]
@@ -37,7 +34,7 @@ struct Attempt<'a> {
     session: Option<Session>,
     start: StartDetail,
     report: StepReport,
-    messages: Arc<AtomicUsize>,
+    messages: Arc<Mutex<MessageBudget>>,
 }
 
 impl Runner {
@@ -101,10 +98,13 @@ impl Runner {
                     .map(|index| idle.swap_remove(index))
             };
             // A rested connection may have been dropped meanwhile; its BEGIN shows that, at no cost.
-            if let Some(mut session) = rested.filter(|_| wants_ticket(step))
-                && let Ok(ticket) = session.db.begin_step_with_ticket().await
-            {
-                return Ok::<_, StepError>((session, ticket));
+            if let Some(mut session) = rested.filter(|_| wants_ticket(step)) {
+                if let Some(ticket) = session.next_ticket.take() {
+                    return Ok::<_, StepError>((session, Some(ticket)));
+                }
+                if let Ok(ticket) = session.db.begin_step_with_ticket().await {
+                    return Ok((session, ticket));
+                }
             }
             let mut session = Session::open(database).await?;
             let ticket = if wants_ticket(step) { session.db.begin_step_with_ticket().await? } else { None };
@@ -131,12 +131,11 @@ impl Runner {
 
     fn message_logger(&self, attempt: &Attempt<'_>) -> OnMessage {
         let (journal, catalog, progress) = (Arc::downgrade(&self.journal), self.catalog.clone(), self.progress.clone());
-        let (process, step, count) =
+        let (process, step, budget) =
             (self.process.process.name.clone(), attempt.step.name.clone(), attempt.messages.clone());
         let AttemptId { run, number, attempt, .. } = attempt.id;
         Arc::new(move |text| {
-            let position = count.fetch_add(1, Ordering::Relaxed) + 1;
-            let Some(text) = steps::kept_message(position, &text) else { return };
+            let Some((position, text)) = locked(&budget).keep(&text) else { return };
             progress(&process, Progress::Message { step: &step, text: &text });
             if let Some(journal) = journal.upgrade() {
                 journal.add(&rows::MESSAGES, params![run, number, attempt, position, catalog.now(), text]);
@@ -225,7 +224,23 @@ impl Runner {
             self.journal.add(&rows::COMMITS, params![run, number, try_number, values]);
             self.journal.flush().await?;
         }
-        Ok(session.db.commit_step().await?)
+        if attempt.start.ticket.is_none() || !attempt.report.session_is_clean || !self.is_followed_at_once(attempt.id) {
+            return Ok(session.db.commit_step().await?);
+        }
+        session.next_ticket = session.db.commit_step_and_begin().await?;
+        attempt.report.session_is_clean = session.next_ticket.is_some();
+        Ok(())
+    }
+
+    /// Whether the next thing that this run does is a transaction on the same connection, which may then begin with
+    /// this step's COMMIT. In any other case that transaction could stay open and idle for hours.
+    fn is_followed_at_once(&self, AttemptId { number: next, .. }: AttemptId<'_>) -> bool {
+        let process = &self.process.process;
+        let Some([step, following]) = process.steps.get(next - 1..=next) else { return false };
+        self.plan.is_chain
+            && self.plan.skips[next].is_none()
+            && wants_ticket(following)
+            && process.connection_of(step) == process.connection_of(following)
     }
 
     async fn log_end(

@@ -15,6 +15,8 @@ use crate::{
 
 pub(super) struct Plan {
     pub graph: StepGraph,
+    /// Each step waits for the one before it and for no other.
+    pub is_chain: bool,
     /// One for each step.
     pub skips: Vec<Option<SkipReason>>,
     pub resumes: Option<RunId>,
@@ -69,7 +71,8 @@ pub(super) async fn make(
     let (resumes, inherited) = earlier.map(|earlier| (earlier.run, earlier.overrides)).unzip();
     let mut overrides = inherited.unwrap_or_default();
     overrides.extend(request.overrides.clone());
-    Ok(Plan { graph, skips, resumes, overrides, forced, passed_before_failure })
+    let is_chain = graph.predecessors.iter().skip(1).enumerate().all(|(previous, waits_for)| *waits_for == [previous]);
+    Ok(Plan { graph, is_chain, skips, resumes, overrides, forced, passed_before_failure })
 }
 
 impl Plan {

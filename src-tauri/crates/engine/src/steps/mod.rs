@@ -6,6 +6,7 @@ mod check;
 pub mod file;
 mod filter;
 pub mod merge;
+mod messages;
 pub mod mirror;
 mod outcome;
 mod parameters;
@@ -24,6 +25,7 @@ use dpf_db::{
     script::{RowSink, ScriptOutcome},
 };
 use dpf_model::{Action, Step};
+pub use messages::MessageBudget;
 pub use outcome::{DataError, NamedValue, Sample, StepDetail, StepError, StepReport, Verdict};
 pub use parameters::{Overrides, Parameters};
 pub use procedure::is_special_parameter;
@@ -78,16 +80,6 @@ pub async fn execute(context: &mut StepContext<'_>) -> Result<(), StepError> {
         Action::Merge(settings) => Box::pin(merge::execute(context, settings)).await,
         Action::Report(settings) => Box::pin(report::execute(context, settings)).await,
         Action::Process(_) => Err(StepError::new("A process step has no work of its own; its caller runs the process")),
-    }
-}
-
-/// A step's message as it is kept, by its position from 1. The limits stop a loop of PRINT from filling the catalog.
-pub fn kept_message(position: usize, text: &str) -> Option<String> {
-    const MESSAGES: usize = 10_000;
-    const CHARACTERS: usize = 8_000;
-    match position {
-        ..=MESSAGES => Some(text::shorten(text, CHARACTERS)),
-        _ => (position == MESSAGES + 1).then(|| format!("Only a step's first {MESSAGES} messages are logged.")),
     }
 }
 

@@ -17,13 +17,15 @@ pub struct Session {
     pub id: Option<String>,
     /// On the test bench, where a unit of work is only a savepoint.
     pub is_sandboxed: bool,
+    /// Of the transaction that the last step's commit opened for the next step.
+    pub next_ticket: Option<String>,
 }
 
 impl Session {
     pub async fn open(database: &Database) -> Result<Self, DbError> {
         let mut db = database.connect().await?;
         let id = db.session_id().await?;
-        Ok(Self { database: database.clone(), db, id, is_sandboxed: false })
+        Ok(Self { database: database.clone(), db, id, is_sandboxed: false, next_ticket: None })
     }
 
     pub fn dialect(&self) -> Dialect {
