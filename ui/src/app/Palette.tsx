@@ -1,9 +1,10 @@
 import { Combobox, Input, Modal, UnstyledButton, useCombobox } from "@mantine/core";
-import { useDebouncedValue, useDisclosure } from "@mantine/hooks";
+import { useDebouncedValue } from "@mantine/hooks";
 import { IconArrowRight, IconSearch } from "@tabler/icons-react";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { flushSync } from "react-dom";
 import { toApiError } from "@/api/errors";
 import { notifyError, useShortcut } from "@/components";
 import type { PaletteAction } from "./feature";
@@ -24,6 +25,11 @@ function matches({ label, hint = "" }: PaletteAction, text: string): boolean {
     .toLowerCase()
     .split(/\s+/)
     .every((word) => haystack.includes(word));
+}
+
+/** A name that was typed in full takes Enter from those that only hold it. */
+function distance({ label }: PaletteAction, text: string): number {
+  return label.toLowerCase() === text.toLowerCase() ? 0 : 1;
 }
 
 /** One search that fails does not hide what the others found. */
@@ -49,7 +55,8 @@ function Finder({ onDone }: { onDone: () => void }): ReactNode {
   const current = settled === text && !found.isPlaceholderData;
   // Earlier results stay only while they still match, so that Enter never opens the wrong thing.
   const objects = text === "" ? [] : (found.data?.actions ?? []).filter((action) => current || matches(action, text));
-  const actions = [...fixedActions.filter((action) => matches(action, text)), ...objects].slice(0, MAX_RESULTS);
+  const candidates = [...fixedActions.filter((action) => matches(action, text)), ...objects];
+  const actions = candidates.toSorted((a, b) => distance(a, text) - distance(b, text)).slice(0, MAX_RESULTS);
 
   async function perform({ run, target }: PaletteAction): Promise<void> {
     onDone();
@@ -75,6 +82,7 @@ function Finder({ onDone }: { onDone: () => void }): ReactNode {
     <Combobox store={store} onOptionSubmit={submit}>
       <Combobox.EventsTarget withExpandedAttribute>
         <Input
+          autoFocus
           data-autofocus
           aria-label={TITLE}
           placeholder={TITLE}
@@ -104,8 +112,18 @@ function Finder({ onDone }: { onDone: () => void }): ReactNode {
 }
 
 export function Palette(): ReactNode {
-  const [opened, { open, close, toggle }] = useDisclosure();
-  useShortcut("mod+K", toggle);
+  const [opened, setOpened] = useState(false);
+  const opener = useRef<Element | null>(null);
+  function open(): void {
+    opener.current = document.activeElement;
+    // At once, or a quick typist's first letters would go to the page behind.
+    flushSync(() => setOpened(true));
+  }
+  function close(): void {
+    flushSync(() => setOpened(false));
+    if (opener.current instanceof HTMLElement) opener.current.focus();
+  }
+  useShortcut("mod+K", opened ? close : open);
   return (
     <>
       <UnstyledButton className={classes.search} onClick={open}>
@@ -116,6 +134,7 @@ export function Palette(): ReactNode {
       <Modal
         opened={opened}
         onClose={close}
+        returnFocus={false}
         withCloseButton={false}
         padding={0}
         size={580}

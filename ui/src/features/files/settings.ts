@@ -25,9 +25,7 @@ export function suggestFrom(path: string, step: FileStep): FileStep {
 export function ownSettings(step: FileStep): Omit<FileStep, keyof StepOf<"sql">> {
   const { kind, name, description, connection, after, enabled, critical, transaction, ...rest } = step;
   const { timeout, retries, retry_delay, environments, ...own } = rest;
-  // The process editor keeps a field of its own on each step.
-  const { waitsFor, ...settings } = own as typeof own & { waitsFor?: unknown };
-  return settings;
+  return own;
 }
 
 const loosely = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");

@@ -16,7 +16,11 @@ export function explainMarks(run: MeasuredRun): string {
   return run.unusual.map(explain).join(". ");
 }
 
-export const problemOf = (run: RunSummary): string => [run.error_step, run.error_message].filter(Boolean).join(": ");
+/** On one line, with a full stop wherever the error began a new one. */
+export function problemOf({ error_step, error_message }: RunSummary): string {
+  const message = error_message?.replace(/\.?\n\s*/g, ". ").replace(/`([^`]*)`/g, "“$1”");
+  return [error_step, message].filter(Boolean).join(": ");
+}
 
 export function runTitle({ run, origin, status, started }: RunSummary): string {
   return `${origin === "sample" ? "Sample run" : "Run"} ${run} · ${STATUSES[status].label} · ${formatTime(started)}`;

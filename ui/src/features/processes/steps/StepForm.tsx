@@ -19,6 +19,8 @@ interface StepFormProps {
 export function StepForm({ process, draft, step, position, isNew }: StepFormProps): ReactNode {
   const at = `step.${position}` as const;
   const kind = kindOf(step.kind);
+  // A kind's form may send the step to the engine, which refuses keys that only this editor knows.
+  const { waitsFor: _, ...ownStep } = step;
   const name = useRef<HTMLInputElement>(null);
   useEffect(() => {
     if (!isNew) return;
@@ -54,7 +56,7 @@ export function StepForm({ process, draft, step, position, isNew }: StepFormProp
       {kind ? (
         <Boundary>
           <kind.Form
-            step={step}
+            step={ownStep}
             onChange={change}
             errorAt={(path) => draft.errorAt(`${at}.${path}`)}
             connection={step.connection ?? draft.value.connection}
