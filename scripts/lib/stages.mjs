@@ -7,7 +7,7 @@ import { buildUi, cargo } from "./build.mjs";
 import { nodeTool, npm } from "./npm.mjs";
 import { builtProgram, cache, root } from "./paths.mjs";
 import { messageOf, run } from "./programs.mjs";
-import { ensureRustLinters, packages } from "./system-packages.mjs";
+import { ensureRustLinters, packages, providing } from "./system-packages.mjs";
 
 /**
  * @typedef {object} Stage
@@ -105,6 +105,15 @@ export const stages = {
         () => run(builtProgram("debug", "dpf-bindings"), ["--check"]),
         () => cargo(["test", "--workspace", "--no-fail-fast"], { env }),
       );
+    },
+  },
+
+  faults: {
+    needs: [...workspaceNeeds, ...postgresNeeds, providing("sqlite3", "sqlite3")],
+    whySkipped: () => (process.platform === "win32" ? "these tests send Unix signals" : undefined),
+    async run() {
+      await buildWorkspaceOnce();
+      await run(process.execPath, nodeTestArguments("tests/faults"));
     },
   },
 

@@ -178,6 +178,7 @@ pub(crate) fn server_error(error: &dyn DatabaseError) -> DbError {
     let advice = match primary {
         Some(8 | 14) => Some("Check that the folder exists and that this user may write to it."),
         Some(11 | 26) => Some("The file is damaged or is not a SQLite database. Restore it from a backup."),
+        Some(10) => Some("The disk may be full or out of reach. Free some space, or check the drive."),
         Some(13) => Some("Free some disk space and try again."),
         _ => None,
     };

@@ -186,7 +186,8 @@ impl<'a> Taker<'a> {
             Presence::Changed => Err(ApiError::failed("It changed just after it was loaded, so it was not archived")),
             Presence::Unchanged => inbox::archive(&owned, Path::new(&folder)).map_err(|error| {
                 ApiError::failed(format!(
-                    "Its rows are loaded, and will not be again, but it cannot be moved to {folder}: {error}"
+                    "Its rows are loaded, and will not be again, but it cannot be moved to {folder}: {}",
+                    crate::with_advice(&error)
                 ))
             }),
         });
