@@ -13,24 +13,24 @@ const gnuTime = [findProgram("gtime"), findProgram("time")].find(
 );
 
 /**
- * Warms both up, then times them in turn, so that a busy moment on the machine slows both.
- * @param {{ ours: Contender, baseline: Contender }} contenders
+ * Warms each up, then times them in turn, so that a busy moment on the machine slows them all.
+ * @param {Contender[]} contenders
  * @param {string} folder
- * @returns {Promise<{ ours: Measurement, baseline: Measurement }>}
+ * @returns {Promise<Measurement[]>}
  */
-export async function measure({ ours, baseline }, folder) {
-  const ourMegabytes = await warmUp(ours, folder);
-  const baselineMegabytes = await warmUp(baseline, folder);
-  const ourTimes = [];
-  const baselineTimes = [];
-  for (let round = 0; round < TIMED_RUNS; round += 1) {
-    ourTimes.push(await timeOnce(ours, folder));
-    baselineTimes.push(await timeOnce(baseline, folder));
+export async function measure(contenders, folder) {
+  const entries = [];
+  for (const contender of contenders) {
+    entries.push({ contender, megabytes: await warmUp(contender, folder), times: /** @type {number[]} */ ([]) });
   }
-  return {
-    ours: { label: ours.label, seconds: median(ourTimes), megabytes: ourMegabytes },
-    baseline: { label: baseline.label, seconds: median(baselineTimes), megabytes: baselineMegabytes },
-  };
+  for (let round = 0; round < TIMED_RUNS; round += 1) {
+    for (const { contender, times } of entries) times.push(await timeOnce(contender, folder));
+  }
+  return entries.map(({ contender, megabytes, times }) => ({
+    label: contender.label,
+    seconds: median(times),
+    megabytes,
+  }));
 }
 
 /**
@@ -62,6 +62,6 @@ async function timeOnce({ reset, command: [program, ...args], verify }, folder) 
 }
 
 /** @param {number[]} values An odd number of them. */
-function median(values) {
+export function median(values) {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
 }

@@ -15,7 +15,13 @@ import { postgresProgram } from "../support/postgres-cluster.mjs";
  * @property {number} [targetMegabytes] The most memory we may use.
  * @property {import("../../scripts/lib/system-packages.mjs").SystemPackage[]} [needs]
  * @property {() => string | undefined} [whySkipped]
- * @property {(bench: Bench) => Promise<{ ours: Contender, baseline: Contender }>} prepare Runs once, untimed.
+ * @property {(bench: Bench) => Promise<{ ours: Contender, baseline: Contender, others?: Contender[] }>} prepare
+ *   Runs once, untimed. `others` are peers and limits, which are shown and have no target.
+ */
+
+/**
+ * A table of timings that have no baseline.
+ * @typedef {Pick<Workload, "name" | "needs" | "whySkipped"> & { run: (bench: Bench) => Promise<string[][]> }} Survey
  */
 
 /**
@@ -73,7 +79,7 @@ export function createBench({ folder, dpf, postgresUrl }) {
     return { location, command, call, lastRun };
   }
 
-  return { folder, write, createDatabase, createCatalog, pythonWith };
+  return { folder, dpf, write, createDatabase, createCatalog, pythonWith };
 }
 
 /** @param {Command} command */

@@ -6,9 +6,12 @@ import { mkdir, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import { capture } from "../../../scripts/lib/programs.mjs";
 import { providing } from "../../../scripts/lib/system-packages.mjs";
+import { DUCKDB, ifInstalled } from "../peers.mjs";
 
 /** @typedef {import("../workload.mjs").Bench} Bench */
 /** @typedef {import("../workload.mjs").Command} Command */
+/** @typedef {import("../workload.mjs").Contender} Contender */
+/** @typedef {Required<Pick<Contender, "reset" | "verify">>} Checks */
 
 /**
  * @typedef {object} Target
@@ -17,6 +20,7 @@ import { providing } from "../../../scripts/lib/system-packages.mjs";
  * @property {(type: string) => string} spell Its name for a PostgreSQL type.
  * @property {(sql: string) => Promise<string>} query
  * @property {(files: string[]) => Promise<Command>} loader
+ * @property {(file: string, checks: Checks) => Promise<Contender[]>} [others]
  */
 
 const CITIES = ["Lisbon", "Rotterdam", "Manchester", "Graz", "Toulouse", "Gothenburg", "Turin"];
@@ -60,7 +64,21 @@ async function postgres(bench) {
   const copy = (/** @type {string} */ file) => `\\copy loaded from '${file}' csv header\n`;
   const loader = async (/** @type {string[]} */ files) =>
     psql("--file", await bench.write("copy.sql", files.map(copy)));
-  return { url, label: "\\copy", spell: (type) => type, query, loader };
+  /** @type {NonNullable<Target["others"]>} */
+  async function others(file, checks) {
+    // The limit: the server taking rows that someone has already converted.
+    const ready = join(bench.folder, "ready.bin");
+    await checks.reset();
+    await query(copy(join(bench.folder, file)));
+    await query(`\\copy loaded to '${ready}' binary`);
+    const limit = {
+      ...checks,
+      label: "binary COPY alone",
+      command: psql("-c", `\\copy loaded from '${ready}' binary`),
+    };
+    return [limit, ...ifInstalled(DUCKDB, [url, file], checks)];
+  }
+  return { url, label: "\\copy", spell: (type) => type, query, loader, others };
 }
 
 /** @type {(bench: Bench) => Promise<Target>} */
@@ -139,6 +157,7 @@ function fileWorkload({ name, targetRatio, files = 1, rows, columns = COLUMNS },
         );
       }
       return {
+        others: files === 1 ? await target.others?.(names[0] ?? "", { reset, verify }) : [],
         ours: { label: "dpf", reset, command: catalog.command("run", "files"), verify },
         baseline: { label: target.label, reset, command: await target.loader(names), verify },
       };

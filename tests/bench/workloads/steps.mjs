@@ -1,5 +1,6 @@
 // The cost of running and logging a step: many steps of one insert each, against psql doing the same by hand.
 import assert from "node:assert/strict";
+import { DBOS, ifInstalled } from "../peers.mjs";
 
 const TABLES = `
   create table loaded (step integer not null);
@@ -66,7 +67,9 @@ function stepWorkload(count, catalogKind, targetRatio) {
       const verifyLoaded = async () =>
         assert.equal(await target.query("select count(*), count(distinct step) from loaded"), `${count}|${count}`);
       let baselineRun = 0;
+      const checks = { reset: emptyTarget, verify: verifyLoaded };
       return {
+        others: catalogKind === "postgres" ? ifInstalled(DBOS, [target.url, String(count)], checks) : [],
         ours: {
           label: "dpf",
           reset: emptyTarget,
