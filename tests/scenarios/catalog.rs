@@ -7,6 +7,7 @@ scenarios! {
     ALL: any_catalog_works_with_any_connection,
     ALL: the_demo_really_runs,
     SQLITE: a_missing_or_damaged_catalog_says_what_to_do,
+    SQLITE: completions_know_the_commands,
     SERVERS: no_password_reaches_the_catalog_or_any_output,
     SERVERS: an_unverified_certificate_is_refused_by_default,
 }
@@ -58,6 +59,10 @@ fn a_missing_or_damaged_catalog_says_what_to_do(w: &World) {
     assert!(!w.folder().join("typo.db").exists());
     w.write("damaged.db", "x".repeat(5000));
     w.dpf(&["history", "--catalog", "damaged.db"]).exits(1).says("Restore it from a backup");
+}
+
+fn completions_know_the_commands(w: &World) {
+    assert_contains(w.dpf(&["completions", "bash"]).ok().stdout, "--resume");
 }
 
 fn no_password_reaches_the_catalog_or_any_output(w: &World) {

@@ -1,6 +1,7 @@
 //! Each command's arguments and behaviour are in its own file.
 
 mod check;
+mod completions;
 mod definitions;
 mod files;
 mod history;
@@ -71,6 +72,8 @@ pub enum Command {
     Check(check::Check),
     /// Fire schedules, send mail, close crashed runs and purge history, until stopped
     Serve(serve::Serve),
+    /// Print a script that completes these commands in a shell
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -97,6 +100,7 @@ impl Command {
             Self::Script(command) => command.run(context).await,
             Self::Check(command) => command.run(context).await,
             Self::Serve(command) => command.run(context).await,
+            Self::Completions(command) => command.run(),
         }
     }
 }
