@@ -108,4 +108,12 @@ test("a process is defined, run and broken in the window alone, and its failure 
     assert.match(mail.subject, /sales_mart/);
     assert.match(mail.text, /division by zero/);
     assert.equal(await netSales(), NET_SALES, "the failed step was rolled back");
+
+    await page.click("sales_mart", "a");
+    await page.click("Schedules", "[role=tab]");
+    await page.click("New schedule");
+    await page.fill("At", "02:15");
+    await shot(page, "journey-schedule");
+    await page.click("Save");
+    await page.see("No scheduler is running");
   }));
