@@ -140,7 +140,8 @@ pub fn update(dialect: Dialect, existing: &Table, source: &Table, columns: &[Wan
                 let how = if dialect == Dialect::Postgres {
                     format!("type {needed}")
                 } else {
-                    format!("{needed}{} null", if wanted.has_default_collation { "" } else { &wanted.collation })
+                    // Without NOT NULL, an altered column allows NULL whatever the session's options.
+                    format!("{needed}{}", if wanted.has_default_collation { "" } else { &wanted.collation })
                 };
                 changes.statements.push(format!("alter table {table} alter column {} {how}", dialect.quote(own_name)));
                 changes.applied.push(format!("Widened column {name} to {needed}"));
