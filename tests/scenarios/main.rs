@@ -16,9 +16,12 @@ macro_rules! suites {
     };
 }
 
+mod agent_import;
+mod audit;
 mod bench;
 mod business_errors;
 mod catalog;
+mod command_steps;
 mod definitions;
 mod drivers;
 mod file_crashes;
@@ -27,15 +30,18 @@ mod file_loads;
 mod flow;
 mod health;
 mod history;
+mod labkey_import;
 mod mail;
 mod mail_delivery;
 mod merges;
 mod mirrors;
 mod procedures;
+mod promotion;
 mod recipients;
 mod report_files;
 mod reports;
 mod resume;
+mod roles;
 mod runs;
 mod scheduler;
 mod schedules;
@@ -44,9 +50,12 @@ mod tsql;
 mod tsql_templates;
 
 suites!(
+    agent_import,
+    audit,
     bench,
     business_errors,
     catalog,
+    command_steps,
     definitions,
     drivers,
     file_crashes,
@@ -55,15 +64,18 @@ suites!(
     flow,
     health,
     history,
+    labkey_import,
     mail,
     mail_delivery,
     merges,
     mirrors,
     procedures,
+    promotion,
     recipients,
     report_files,
     reports,
     resume,
+    roles,
     runs,
     scheduler,
     schedules,

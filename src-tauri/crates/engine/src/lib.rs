@@ -1,6 +1,8 @@
 //! Everything that DPF does. The window and the command are thin shells around `api`.
 
+pub mod access;
 pub mod api;
+pub mod audit;
 pub mod bench;
 pub mod catalog;
 pub mod connections;
@@ -11,7 +13,9 @@ mod error;
 pub mod health;
 pub mod history;
 pub mod home;
+pub mod import;
 pub mod mail;
+pub mod promotion;
 pub mod recipients;
 pub mod report;
 pub mod run;

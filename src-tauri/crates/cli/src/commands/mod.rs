@@ -1,15 +1,19 @@
 //! Each command's arguments and behaviour are in its own file.
 
+mod audit;
 mod check;
 mod definitions;
 mod files;
 mod history;
+mod import;
 mod init;
 mod mail;
+mod promote;
 mod recipients;
 mod report;
 mod run;
 mod schedule;
+mod schema;
 mod script;
 mod serve;
 pub mod test;
@@ -67,6 +71,17 @@ pub enum Command {
     /// Print T-SQL for a DBA to review and run
     #[command(subcommand)]
     Script(script::Script),
+    /// See who changed a definition, and restore an earlier version
+    #[command(subcommand)]
+    Audit(audit::Audit),
+    /// Compare this catalog with another, and promote definitions to it
+    #[command(subcommand)]
+    Promote(promote::Promote),
+    /// Print the JSON Schema of the definition file
+    Schema(schema::Schema),
+    /// Turn SQL Agent jobs or LabKey ETL files into definitions
+    #[command(subcommand)]
+    Import(import::Import),
     /// Find broken and unused definitions
     Check(check::Check),
     /// Fire schedules, send mail, close crashed runs and purge history, until stopped
@@ -95,6 +110,10 @@ impl Command {
             Self::Report(command) => command.run(context).await,
             Self::Schedule(command) => command.run(context).await,
             Self::Script(command) => command.run(context).await,
+            Self::Audit(command) => command.run(context).await,
+            Self::Promote(command) => command.run(context).await,
+            Self::Schema(command) => command.run(context).await,
+            Self::Import(command) => command.run(context).await,
             Self::Check(command) => command.run(context).await,
             Self::Serve(command) => command.run(context).await,
         }

@@ -41,6 +41,8 @@ macro_rules! modules {
     };
 }
 
+pub mod access;
+pub mod audit;
 pub mod bench;
 pub mod business_errors;
 pub mod catalogs;
@@ -49,9 +51,11 @@ pub mod definitions;
 pub mod files;
 pub mod health;
 pub mod history;
+pub mod import;
 pub mod loads;
 pub mod mail;
 pub mod processes;
+pub mod promotion;
 pub mod recipients;
 pub mod reports;
 pub mod runs;
@@ -59,6 +63,8 @@ pub mod schedules;
 pub mod tsql;
 
 modules!(
+    access,
+    audit,
     bench,
     business_errors,
     catalogs,
@@ -67,9 +73,11 @@ modules!(
     files,
     health,
     history,
+    import,
     loads,
     mail,
     processes,
+    promotion,
     recipients,
     reports,
     runs,
