@@ -61,6 +61,10 @@ macro_rules! definitions {
                 match self { $(Self::$variant => serde_path_to_error::deserialize(value).map(Definition::$variant)),* }
             }
 
+            pub(crate) fn schema(self, generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                match self { $(Self::$variant => generator.subschema_for::<$type>()),* }
+            }
+
             pub fn from_json(self, json: &str) -> serde_json::Result<Definition> {
                 match self { $(Self::$variant => serde_json::from_str(json).map(Definition::$variant)),* }
             }

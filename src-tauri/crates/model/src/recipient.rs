@@ -1,10 +1,11 @@
 use email_address::{EmailAddress, Options};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
 use crate::{Kind, Part, Problems, definition::Visit, limits, name_key};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Recipient {
     /// Kept in lower case, so that letter case never makes a second recipient.
@@ -16,7 +17,7 @@ pub struct Recipient {
 }
 
 /// A group exists as soon as a recipient names it; a section of its own declares an empty one.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Group {
     pub name: String,

@@ -1,6 +1,7 @@
 use std::{collections::HashSet, fmt, path::Path, str::FromStr};
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
@@ -31,7 +32,7 @@ pub const REPORT_VARIABLES: &[(&str, &str)] = &[
     ("parameters", "The parameters of its queries, such as parameters.region"),
 ];
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ReportFormat {
     #[default]
@@ -83,7 +84,7 @@ impl fmt::Display for Retention {
 }
 
 /// Its rows come from `sql` or from `procedure`.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ReportSheet {
     pub name: String,
@@ -94,7 +95,7 @@ pub struct ReportSheet {
 }
 
 /// Who gets the file for one value of a split report, besides the report's own recipients.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ReportEmail {
     pub value: String,
@@ -103,7 +104,7 @@ pub struct ReportEmail {
     pub bcc: Vec<String>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Report {
     /// Also the name of its file.

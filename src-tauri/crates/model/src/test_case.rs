@@ -1,4 +1,5 @@
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
@@ -6,7 +7,7 @@ use crate::{Kind, Part, Problems, Scalar, Visit, definition::drop_blank, did_you
 
 pub const ROW_COUNTS: [&str; 5] = ["read", "inserted", "updated", "deleted", "rejected"];
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     #[default]
@@ -17,7 +18,7 @@ pub enum Outcome {
 }
 
 /// A saved try of one step, with what should come of it.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct TestCase {
     pub name: String,

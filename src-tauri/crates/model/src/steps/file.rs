@@ -2,6 +2,7 @@ use std::{path::Path, time::Duration};
 
 use chrono::format::StrftimeItems;
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
@@ -13,7 +14,7 @@ use crate::{
 
 const SETTLE: Duration = Duration::from_secs(5);
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum FileMode {
     #[default]
@@ -25,7 +26,7 @@ pub enum FileMode {
 }
 
 /// Loads the files that match a pattern into a table, each one exactly once.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct FileStep {
     /// A folder and a file name; the name may hold `*` and `?`.

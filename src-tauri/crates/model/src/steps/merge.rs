@@ -1,10 +1,11 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
 use crate::{Kind, Part, Problems, Scalar, Visit, definition::drop_blank};
 
 /// Brings a table or view, or a group of them, into targets by key.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct MergeStep {
     /// Where the source is, if not on the step's own connection.
@@ -28,7 +29,7 @@ pub struct MergeStep {
 }
 
 /// Limits a merge to the rows whose date is in a period.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Window {
     pub column: String,
@@ -37,7 +38,7 @@ pub struct Window {
     pub delete_outside: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Period {
     MonthToDate,

@@ -18,6 +18,7 @@ pub use mirror::MirrorStep;
 pub use nested::ProcessStep;
 pub use procedure::{Argument, ArgumentSettings, Filter, FilterStrategy, ProcedureStep, Scope, parameter_key};
 pub use report::ReportStep;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 pub use sql::SqlStep;
@@ -31,7 +32,7 @@ use crate::{
 
 macro_rules! step_kinds {
     ($($variant:ident($type:ty) = $kind:literal, connection: $connection:literal;)*) => {
-        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
         #[serde(tag = "kind", rename_all = "snake_case")]
         #[allow(clippy::large_enum_variant, reason = "boxing would only complicate every match")]
         pub enum Action { $($variant($type)),* }
@@ -84,7 +85,7 @@ step_kinds! {
     Process(ProcessStep) = "process", connection: false;
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 pub struct Step {
     #[serde(default)]
     pub name: String,

@@ -1,13 +1,14 @@
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
 use crate::{Part, Problems, Scalar};
 
 /// Calls a stored procedure, whose parameters are read from the database.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ProcedureStep {
     pub procedure: String,
@@ -16,14 +17,14 @@ pub struct ProcedureStep {
     pub filter: Option<Filter>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(untagged, expecting = "expected a value, or a table with the keys value, override, scope and no_work_value")]
 pub enum Argument {
     Value(Scalar),
     Settings(ArgumentSettings),
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ArgumentSettings {
     /// Used until the procedure has returned a value for this parameter.
@@ -37,7 +38,7 @@ pub struct ArgumentSettings {
 }
 
 /// Who shares a saved value: this step alone, or every step of the process.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Scope {
     #[default]
@@ -45,7 +46,7 @@ pub enum Scope {
     Global,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Filter {
     pub strategy: FilterStrategy,
@@ -53,7 +54,7 @@ pub struct Filter {
     pub column: String,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum FilterStrategy {
     /// `filterStartTimestamp` is where the last run ended, `filterEndTimestamp` the column's newest value.
