@@ -208,6 +208,14 @@ export type ChangedRows = {
 	rows: ((string | null)[])[],
 };
 
+export type CheckRowCounts = {
+	/**  Any unique text, for `cancel_row_counts`. */
+	id: string,
+	/**  `None` compares two connections of the open catalog. */
+	to: string | null,
+	request: CountRequest,
+};
+
 /**  A query that should return nothing: each row is a violation. */
 export type CheckStep = {
 	sql: string,
@@ -248,6 +256,36 @@ export type ComingDue = {
 	has_more: boolean,
 };
 
+export type CompareCatalogs = {
+	to: string,
+	folders: FolderMove[],
+};
+
+export type ComparedObject = {
+	object: ObjectId,
+	standing: Standing,
+	/**  What promoting it would do to the target. */
+	diff: string,
+	/**  The new and changed objects that go with it. */
+	needs: ObjectId[],
+	/**  What stays as the target has it. */
+	kept: string[],
+	/**  What someone should see to in the target. */
+	warnings: string[],
+	/**  Folders for which a promotion must be told the target's own. */
+	new_folders: string[],
+	/**  Why it cannot be promoted yet. */
+	obstacles: string[],
+};
+
+export type Comparison = {
+	from: Environment,
+	to: Environment,
+	/**  Of both catalogs. A promotion that is given it refuses if either has changed. */
+	fingerprint: string,
+	objects: ComparedObject[],
+};
+
 /**  A database that steps run on. */
 export type ConnectionDefinition = {
 	name: string,
@@ -281,6 +319,23 @@ export type ConvertedConnection = {
 	password: string | null,
 	/**  Keys that have no meaning here. */
 	ignored: string[],
+};
+
+export type CountRequest = {
+	/**  In the open catalog. */
+	connection: string,
+	to_connection: string,
+	tables: CountedTable[],
+};
+
+export type CountedTable = {
+	table: string,
+	/**  Its name in the target, if that differs. */
+	to_table: string | null,
+	/**  Columns whose values make a partition, such as a company. */
+	by: string[],
+	/**  A date column whose months divide each of those further. */
+	month: string | null,
 };
 
 /**  A row of `ProcessDataErrorLog`. */
@@ -335,6 +390,11 @@ export type Dependency = {
 	process: string,
 	/**  How recent its success must be; without this, any time will do. */
 	within: string | null,
+};
+
+export type DestinationInfo = {
+	environment: Environment,
+	connections: string[],
 };
 
 export type Dialect = "mssql" | "postgres" | "sqlite";
@@ -636,6 +696,12 @@ export type Finding = {
 };
 
 export type FindingKind = "error" | "warning";
+
+/**  The target's folder for a new step or report that has the folder `from`, or one under it, in the source. */
+export type FolderMove = {
+	from: string,
+	to: string,
+};
 
 /**  A result set. Cells are text, so that every value stays exact. */
 export type Grid = {
@@ -1088,6 +1154,11 @@ export type OAuth = {
 	scope: string | null,
 };
 
+export type ObjectId = {
+	kind: Kind,
+	name: string,
+};
+
 export type ObjectName = {
 	schema: string | null,
 	name: string,
@@ -1132,6 +1203,13 @@ export type ParameterChange = {
 	/**  Null where it was not given. */
 	before: string | null,
 	after: string | null,
+};
+
+export type PartitionCount = {
+	/**  Those of `by`, then the month. */
+	values: (string | null)[],
+	rows: number,
+	to_rows: number,
 };
 
 export type PasswordSource = "environment" | "keychain" | 
@@ -1333,7 +1411,23 @@ export type ProcessVersion = {
 	version: number,
 };
 
-export type PromotionOperations = Record<string, never>;
+export type Promote = {
+	to: string,
+	folders: FolderMove[],
+	objects: ObjectId[],
+	/**  From the comparison that the objects were chosen in. */
+	fingerprint: string,
+	dry_run: boolean,
+};
+
+export type PromotionOperations = {
+	describe_destination: Operation<string, DestinationInfo>,
+	compare_catalogs: Operation<CompareCatalogs, Comparison>,
+	promote: Operation<Promote, Change[]>,
+	check_row_counts: Operation<CheckRowCounts, TableCheck[]>,
+	cancel_row_counts: Operation<string, null>,
+	add_demo_production: Operation<null, string>,
+};
 
 export type Pulse = {
 	/**  Changes whenever anything in the catalog does. */
@@ -1841,6 +1935,10 @@ export type SqlStep = {
 	sql: string,
 };
 
+export type Standing = "new" | "changed" | "same" | 
+/**  A promotion never deletes it. */
+"only_in_target";
+
 export type StartReport = {
 	code: string,
 	set: { [key in string]: string },
@@ -1993,6 +2091,23 @@ export type TableChanges = {
 	updated: ChangedRows,
 	deleted: ChangedRows,
 	note: string | null,
+};
+
+/**  It has `counts` or an `error`. */
+export type TableCheck = {
+	subject: CountedTable,
+	matches: boolean,
+	counts: TableCounts | null,
+	error: string | null,
+};
+
+export type TableCounts = {
+	rows: number,
+	to_rows: number,
+	partitions: number,
+	differing: number,
+	/**  Those that differ first. */
+	listed: PartitionCount[],
 };
 
 export type TableResult = {

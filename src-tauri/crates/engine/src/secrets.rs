@@ -55,8 +55,16 @@ fn outside_keychain(name: &str, account: &str) -> Option<(String, PasswordSource
 /// `name` is a connection's, `smtp` or `catalog`. `account` names the server and user, so that
 /// a changed URL never sends a stored password to another host.
 pub async fn find(name: &str, account: &str) -> Option<(String, PasswordSource)> {
-    if let Some(found) = outside_keychain(name, account) {
-        return Some(found);
+    match outside_keychain(name, account) {
+        Some(found) => Some(found),
+        None => entered_for(account).await,
+    }
+}
+
+/// Only what was entered for this very server and user, since a variable goes by a name alone.
+pub async fn entered_for(account: &str) -> Option<(String, PasswordSource)> {
+    if let Some(password) = remembered().get(account) {
+        return Some((password.clone(), PasswordSource::Memory));
     }
     let stored = with_entry(account, |entry| entry.get_password()).await.ok();
     in_keychain().insert(account.to_owned(), stored.is_some());

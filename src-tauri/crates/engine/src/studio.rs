@@ -80,6 +80,10 @@ impl Studio {
         *self.open() = Some(Open { catalog, location: location.to_owned(), _upkeep: stop.drop_guard(), scheduling });
     }
 
+    pub(crate) fn is_window(&self) -> bool {
+        self.keeps_up
+    }
+
     pub fn is_scheduler(&self) -> bool {
         self.open().as_ref().is_some_and(|open| open.scheduling.is_some())
     }

@@ -20,6 +20,11 @@ pub fn password_variable(name: &str) -> String {
     format!("DPF_PASSWORD_{}", suffix.to_uppercase())
 }
 
+/// The same for the catalog that `dpf promote` reaches with `--to`, and for that catalog's connections.
+pub fn target_password_variable(name: &str) -> String {
+    password_variable(&format!("to__{name}"))
+}
+
 impl ConnectionDefinition {
     pub(crate) fn identity(&self) -> String {
         self.name.clone()
@@ -31,7 +36,9 @@ impl Part for ConnectionDefinition {
         problems.name("name", &self.name);
         problems.require("url", &self.url);
         let variable = password_variable(&self.name);
-        if ["smtp", "catalog"].iter().any(|reserved| password_variable(reserved) == variable) {
+        if ["smtp", "catalog"].iter().any(|reserved| password_variable(reserved) == variable)
+            || variable.starts_with(&target_password_variable(""))
+        {
             problems.add("name", format!("Choose another name: {variable} already holds a different password"));
         }
     }

@@ -18,7 +18,7 @@ pub mod steps;
 mod test_case;
 
 pub use business_error::{BusinessError, Severity};
-pub use connection::{ConnectionDefinition, password_variable};
+pub use connection::{ConnectionDefinition, password_variable, target_password_variable};
 pub use definition::{Definition, Kind, Part, Reference, Visit, name_key};
 pub use email::*;
 pub use graph::{StepGraph, find_cycle};

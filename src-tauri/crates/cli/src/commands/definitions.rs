@@ -2,12 +2,12 @@ use std::path::PathBuf;
 
 use clap::{Args, builder::PossibleValuesParser, builder::TypedValueParser};
 use dpf_engine::{
-    Result,
+    Result, Studio,
     api::definitions::{self as api, ApplyFiles, Named},
     definitions::{Change, ChangeKind},
-    text,
+    promotion, text,
 };
-use dpf_model::Kind;
+use dpf_model::{Kind, name_key};
 
 use crate::{Context, Exit, output};
 
@@ -41,18 +41,37 @@ pub fn describe_changes(changes: &[Change], dry_run: bool) -> String {
     lines.join("\n")
 }
 
+/// An exported process declares its groups without members, so a new one reaches nobody yet.
+async fn note_empty_groups(studio: &Studio, changes: &[Change]) -> Result<()> {
+    let is_new_group = |change: &&Change| (change.kind, change.change) == (Kind::Group, ChangeKind::Created);
+    if !changes.iter().any(|change| is_new_group(&change)) {
+        return Ok(());
+    }
+    let people = api::list_definitions(studio, Kind::Recipient).await?;
+    let staffed = promotion::staffed_groups(&people);
+    for Change { name, .. } in changes.iter().filter(is_new_group) {
+        if !staffed.contains(&name_key(name)) {
+            output::note(format_args!("The new group `{name}` has no active members, so mail to it reaches nobody."));
+        }
+    }
+    Ok(())
+}
+
 impl Apply {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         let changes =
             api::apply_files(context.studio().await?, ApplyFiles { files: self.files, dry_run: self.dry_run }).await?;
         context.print(&changes, |changes| describe_changes(changes, self.dry_run))?;
+        if !self.dry_run {
+            note_empty_groups(context.studio().await?, &changes).await?;
+        }
         Ok(Exit::Done)
     }
 }
 
 #[derive(Args)]
 pub struct Export {
-    /// Only this process and what it needs, without connections or people
+    /// Only this process and what it needs, without connections, group members or schedules
     process: Option<String>,
 }
 

@@ -61,7 +61,11 @@ fn under_way() -> MutexGuard<'static, BTreeMap<String, CancellationToken>> {
 }
 
 /// `cancel_test` stops it, and so does closing the window, which waits for it.
-async fn cancellable<F: Future>(studio: &Studio, id: String, work: impl FnOnce(CancellationToken) -> F) -> F::Output {
+pub(super) async fn cancellable<F: Future>(
+    studio: &Studio,
+    id: String,
+    work: impl FnOnce(CancellationToken) -> F,
+) -> F::Output {
     let cancel = studio.closing.child_token();
     under_way().insert(id.clone(), cancel.clone());
     let output = studio.runs.track_future(work(cancel)).await;

@@ -12,7 +12,7 @@ pub use apply::{Source, apply};
 pub use change::{Change, ChangeKind, Edit, Rejection, Replaces, change, change_within};
 use dpf_db::params;
 use dpf_model::{Definition, Kind, Process, did_you_mean, name_key};
-pub use export::export;
+pub use export::{Needs, export};
 use serde::Serialize;
 use specta::Type;
 

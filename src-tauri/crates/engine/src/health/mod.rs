@@ -13,6 +13,7 @@ mod unused;
 
 pub use cleanup::{Unused, clean_up, cleanup_script};
 use dpf_model::{Definition, Environment, Kind, Process, Step, name_key, report::Report, schedule::Schedule};
+pub(crate) use scripts::numbers as error_numbers;
 use serde::Serialize;
 use specta::Type;
 

@@ -165,7 +165,7 @@ pub(super) fn mentions(sql: &str, dialect: Dialect) -> Vec<Mention> {
 }
 
 /// Every whole number that could be a business error's.
-pub(super) fn numbers(text: &str) -> impl Iterator<Item = i32> {
+pub(crate) fn numbers(text: &str) -> impl Iterator<Item = i32> {
     text.split(|c: char| !c.is_ascii_digit())
         .filter(|digits| digits.len() >= 5)
         .filter_map(|digits| digits.parse().ok())
