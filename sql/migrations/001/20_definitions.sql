@@ -41,6 +41,8 @@ create table Process (
     -- Such as 'uat,production'.
     Environments {name} not null,
     Version int not null,
+    -- Rises in place of Version when only the recipients change. An editor's version is the sum of the two.
+    List_Version int not null default 0,
     Is_Locked {flag} not null default 0,
     Locked_By {name} null,
     -- A deleted process keeps its row, so that its history stays whole.

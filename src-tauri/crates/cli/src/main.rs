@@ -16,7 +16,7 @@ use dpf_engine::{ErrorKind, Result, Studio, catalog::Catalog, home::Home};
 #[command(
     name = "dpf",
     version,
-    after_help = "Exit codes: 0 done, 1 failed, 2 bad arguments or definition, 3 refused to start."
+    after_help = "Exit codes: 0 done, 1 failed, 2 bad arguments or definition, 3 refused to start, or a role is missing."
 )]
 struct Arguments {
     /// A SQLite path, or a postgres:// or sqlserver:// URL [default: a SQLite file in your data folder]
@@ -72,7 +72,7 @@ async fn main() -> ExitCode {
         output::note(format_args!("error: {error}"));
         match error.kind {
             ErrorKind::Invalid | ErrorKind::NotFound | ErrorKind::Conflict | ErrorKind::NoCatalog => Exit::Invalid,
-            ErrorKind::Refused => Exit::Refused,
+            ErrorKind::Refused | ErrorKind::Forbidden => Exit::Refused,
             ErrorKind::Unreachable | ErrorKind::Failed => Exit::Failed,
         }
     });

@@ -15,6 +15,8 @@ pub enum ErrorKind {
     Conflict,
     /// A run may not start now.
     Refused,
+    /// The catalog login lacks a role.
+    Forbidden,
     Unreachable,
     NoCatalog,
     Failed,
@@ -71,6 +73,7 @@ impl From<DbError> for ApiError {
         let kind = match error.kind {
             dpf_db::ErrorKind::Connection => ErrorKind::Unreachable,
             dpf_db::ErrorKind::Invalid => ErrorKind::Invalid,
+            _ if crate::access::refusal::is_explained(&error) => ErrorKind::Forbidden,
             _ => ErrorKind::Failed,
         };
         Self::new(kind, error.to_string())

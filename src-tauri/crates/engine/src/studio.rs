@@ -6,7 +6,7 @@ use tokio_util::{
 };
 
 use crate::{
-    ApiError, ErrorKind, Result,
+    ApiError, ErrorKind, Result, access,
     catalog::{Catalog, Handle},
     home::{Home, Settings},
     scheduler::{self, Host},
@@ -20,7 +20,7 @@ pub struct Studio {
     /// The runs that this program started, and the signal that stops them.
     pub(crate) runs: TaskTracker,
     pub(crate) closing: CancellationToken,
-    /// A window closes crashed runs and sends mail for as long as it has a catalog open.
+    /// An operator's window closes crashed runs and sends mail for as long as it has a catalog open.
     keeps_up: bool,
     schedulers: TaskTracker,
 }
@@ -72,7 +72,12 @@ impl Studio {
         let stop = self.closing.child_token();
         if self.keeps_up {
             let (catalog, stop) = (catalog.clone(), stop.clone());
-            tokio::spawn(async move { serve::keep_up(&catalog, &stop).await });
+            tokio::spawn(async move {
+                let asking = async { access::require_scheduler(&mut *catalog.db().await?).await };
+                if !asking.await.is_err_and(|error| error.kind == ErrorKind::Forbidden) {
+                    serve::keep_up(&catalog, &stop).await;
+                }
+            });
         }
         let is_chosen = |settings: Settings| settings.scheduling.iter().any(|chosen| chosen == location);
         let is_scheduler = self.keeps_up && self.home.settings().is_ok_and(is_chosen);

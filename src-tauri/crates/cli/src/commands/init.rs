@@ -1,8 +1,12 @@
 use clap::Args;
-use dpf_engine::{Result, api::catalogs, catalog::Catalog};
+use dpf_engine::{
+    Result,
+    api::{access, catalogs},
+    catalog::Catalog,
+};
 use dpf_model::Environment;
 
-use crate::{Context, Exit};
+use crate::{Context, Exit, output};
 
 #[derive(Args)]
 pub struct Init {
@@ -33,6 +37,7 @@ impl Init {
                 info.environment
             )
         })?;
+        access::roles_advice(studio, ()).await?.into_iter().for_each(output::note);
         Ok(Exit::Done)
     }
 }

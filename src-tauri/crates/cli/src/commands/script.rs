@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use dpf_engine::{Result, api, catalog::Catalog, tsql};
+use dpf_engine::{Result, access, api, catalog::Catalog, tsql};
 use dpf_model::Environment;
 
 use crate::{Context, Exit, output};
@@ -33,6 +33,8 @@ pub enum Script {
         #[command(flatten)]
         to: Destination,
     },
+    /// The roles and their rights, for a catalog on SQL Server or PostgreSQL
+    Roles(Destination),
     /// Calls of sp_addmessage for the business errors
     Messages(Destination),
 }
@@ -52,6 +54,7 @@ impl Script {
             Self::Install { from, environment, to } => {
                 (tsql::install_script(from.unwrap_or(0), environment.unwrap_or_default())?, to)
             }
+            Self::Roles(to) => (access::script(Catalog::target_of(&context.location)?.dialect())?, to),
             Self::Messages(to) => (api::tsql::business_error_script(context.studio().await?, ()).await?, to),
         };
         match to.output {

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use dpf_engine::{
-    Result,
+    Result, access,
     api::schedules,
     scheduler::{self, Host},
     serve, text,
@@ -63,6 +63,7 @@ impl Serve {
         let log = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
         tracing_subscriber::registry().with(log).with(Targets::new().with_target("dpf", tracing::Level::INFO)).init();
         let catalog = context.studio().await?.catalog()?;
+        access::require_scheduler(&mut *catalog.db().await?).await?;
         let host = self.host();
         if self.once {
             let pass = serve::once(&catalog, host).await?;

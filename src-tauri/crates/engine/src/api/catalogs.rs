@@ -7,6 +7,7 @@ use tokio::sync::Mutex;
 
 use crate::{
     ApiError, Result, Studio,
+    access::Access,
     catalog::{Catalog, schema},
     connections::Database,
     demo,
@@ -34,6 +35,7 @@ pub struct CatalogInfo {
     pub environment: Environment,
     pub is_demo: bool,
     pub password: Option<PasswordSource>,
+    pub access: Access,
 }
 
 #[derive(Debug, Serialize, Type)]
@@ -130,7 +132,8 @@ pub async fn info(studio: &Studio) -> Result<CatalogInfo> {
     };
     let name = short_name(catalog.target(), is_demo);
     let (location, environment) = (studio.location().unwrap_or_default(), catalog.environment().await?);
-    Ok(CatalogInfo { location, name, dialect: catalog.dialect(), environment, is_demo, password })
+    let access = Access::of(&mut *catalog.db().await?).await?;
+    Ok(CatalogInfo { location, name, dialect: catalog.dialect(), environment, is_demo, password, access })
 }
 
 /// Opens `DPF_CATALOG`, or the catalog of last time, or the command's default one, if none is open yet.

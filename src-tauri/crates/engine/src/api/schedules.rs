@@ -262,6 +262,9 @@ pub async fn scheduler_status(studio: &Studio, (): ()) -> Result<SchedulerStatus
 }
 
 pub async fn set_window_scheduler(studio: &Studio, is_on: bool) -> Result<()> {
+    if is_on {
+        crate::access::require_scheduler(&mut *studio.db().await?).await?;
+    }
     studio.set_scheduler(is_on)
 }
 

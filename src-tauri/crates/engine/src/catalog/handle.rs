@@ -3,6 +3,7 @@ use std::ops::{Deref, DerefMut};
 use dpf_db::{Connection, DbError, Dialect, ErrorKind, FromRow, Param, Row, rows_as};
 
 use super::Catalog;
+use crate::access::refusal;
 
 /// A table and the columns that an insert fills.
 #[derive(Debug, PartialEq, Eq)]
@@ -77,7 +78,7 @@ impl Db {
     }
 
     async fn query(&mut self, sql: &str, params: &[Param]) -> DbResult<Vec<Row>> {
-        with_connection!(self.query(sql, params))
+        with_connection!(self.query(sql, params)).map_err(|error| refusal::explain(error, self.dialect, sql))
     }
 
     pub async fn all<T: FromRow>(&mut self, sql: &str, params: &[Param]) -> DbResult<Vec<T>> {
@@ -96,7 +97,7 @@ impl Db {
 
     /// Returns the number of rows changed.
     pub async fn execute(&mut self, sql: &str, params: &[Param]) -> DbResult<u64> {
-        with_connection!(self.execute(sql, params))
+        with_connection!(self.execute(sql, params)).map_err(|error| refusal::explain(error, self.dialect, sql))
     }
 
     pub async fn batch(&mut self, sql: &str) -> DbResult<()> {

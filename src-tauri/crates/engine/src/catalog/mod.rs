@@ -17,7 +17,11 @@ use dpf_db::{Connection, Dialect, Target, params};
 use dpf_model::Environment;
 pub use handle::{Db, Handle, Table, inserts};
 
-use crate::{ApiError, ErrorKind, Result, Timestamp, connections::Database};
+use crate::{
+    ApiError, ErrorKind, Result, Timestamp,
+    access::{self, Access, AccessRole, refusal},
+    connections::Database,
+};
 
 const IDLE_CONNECTIONS: usize = 4;
 /// A connection that has rested longer is tried before use: the server may have restarted.
@@ -60,6 +64,7 @@ impl Catalog {
             std::fs::create_dir_all(&folder).map_err(|error| ApiError::file("create", &folder, &error))?;
         }
         schema::upgrade(&catalog, environment).await?;
+        access::install(&catalog).await?;
         catalog.identified().await
     }
 
@@ -144,8 +149,19 @@ impl Catalog {
     /// A transaction for a change that a person makes. Editors take turns, and open windows see the change.
     pub async fn begin_edit(&self) -> Result<Handle> {
         let mut db = self.begin().await?;
-        db.execute("update Change_Counter set Stamp = Stamp + 1", &[]).await?;
-        Ok(db)
+        match db.execute("update Change_Counter set Stamp = Stamp + 1", &[]).await {
+            Ok(_) => Ok(db),
+            // A viewer goes on without a turn: a dry run needs none, and the first write names the role that it needs.
+            Err(error) if refusal::is_explained(&error) => {
+                db.rollback().await?;
+                if Access::of(&mut db).await?.roles != [AccessRole::Viewer] {
+                    return Err(error.into());
+                }
+                db.begin().await?;
+                Ok(db)
+            }
+            Err(error) => Err(error.into()),
+        }
     }
 
     /// A name for a lock that no one else has, or will have.
@@ -197,8 +213,10 @@ pub async fn environment(db: &mut Db) -> Result<Environment> {
 }
 
 fn not_initialised(target: &Target) -> ApiError {
-    ApiError::new(
-        ErrorKind::NoCatalog,
-        format!("There is no catalog in {}. Create it with `dpf init`", target.describe()),
-    )
+    let mut message = format!("There is no catalog in {}. Create it with `dpf init`", target.describe());
+    if target.dialect() != Dialect::Sqlite {
+        // A server hides tables from a login that has no rights on them.
+        message += &format!(". If there is one, your login needs a role such as {}", AccessRole::Viewer);
+    }
+    ApiError::new(ErrorKind::NoCatalog, message)
 }

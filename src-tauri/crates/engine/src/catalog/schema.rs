@@ -4,7 +4,7 @@ use dpf_db::{Dialect, script::split};
 use dpf_model::Environment;
 
 use super::{Catalog, Db};
-use crate::{ApiError, ErrorKind, Result, embedded};
+use crate::{ApiError, ErrorKind, Result, access, embedded};
 
 /// The format that this program reads and writes: the last folder under `sql/migrations`.
 pub const VERSION: u32 = 1;
@@ -50,7 +50,9 @@ pub fn upgrade_batches(dialect: Dialect, from: u32, environment: Environment) ->
     }
     for version in from + 1..=VERSION {
         let files = embedded::files(&format!("migrations/{version:03}"), "sql");
-        batches.extend(files.into_iter().map(|(_, ddl)| dialect.expand_types(ddl)));
+        let with_defaults =
+            |ddl: &str| ddl.replace("{now}", dialect.utc_now()).replace("{login}", access::login_sql(dialect));
+        batches.extend(files.into_iter().map(|(_, ddl)| dialect.expand_types(&with_defaults(ddl))));
     }
     if from == 0 {
         // One install script may be run on several servers, so there the server draws the key.

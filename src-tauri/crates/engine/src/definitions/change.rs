@@ -6,9 +6,11 @@ use dpf_model::{Definition, Group, Kind, Problem, Recipient, TestCase, file::to_
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use super::{Key, Stored, World, key_of, rules, store, world};
+use super::{Change, Difference, Key, Stored, World, key_of, rules, store, world};
 use crate::{
     ApiError, ErrorKind, Result,
+    access::Access,
+    audit,
     catalog::{Catalog, Db},
     text,
 };
@@ -28,22 +30,6 @@ pub enum Edit {
     Save(Definition, Option<Replaces>),
     /// A recipient or group also leaves its lists; anything else must be unused.
     Delete(Kind, String),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Type)]
-#[serde(rename_all = "snake_case")]
-pub enum ChangeKind {
-    Created,
-    Changed,
-    Deleted,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Type)]
-pub struct Change {
-    pub kind: Kind,
-    pub name: String,
-    pub change: ChangeKind,
-    pub diff: String,
 }
 
 #[derive(Debug)]
@@ -82,7 +68,7 @@ pub(super) struct Draft {
 
 pub async fn change(catalog: &Catalog, edits: Vec<Edit>, dry_run: bool) -> Result<Vec<Change>, Rejection> {
     let mut db = catalog.begin_edit().await?;
-    let changes = change_within(catalog, &mut db, edits).await?;
+    let changes = draft(catalog, &mut db, edits).await?.write(&mut db, dry_run).await?;
     if dry_run || changes.is_empty() {
         db.rollback().await?
     } else {
@@ -93,6 +79,10 @@ pub async fn change(catalog: &Catalog, edits: Vec<Edit>, dry_run: bool) -> Resul
 
 /// For a caller that has more to write in the same `begin_edit` transaction.
 pub async fn change_within(catalog: &Catalog, db: &mut Db, edits: Vec<Edit>) -> Result<Vec<Change>, Rejection> {
+    Ok(draft(catalog, db, edits).await?.write(db, false).await?)
+}
+
+async fn draft(catalog: &Catalog, db: &mut Db, edits: Vec<Edit>) -> Result<Draft, Rejection> {
     let mut draft = Draft { world: world(db).await?, touched: BTreeMap::new(), problems: Vec::new() };
     for (index, edit) in edits.into_iter().enumerate() {
         match edit {
@@ -109,7 +99,7 @@ pub async fn change_within(catalog: &Catalog, db: &mut Db, edits: Vec<Edit>) -> 
         draft.problems.sort_by_key(|(edit, _)| *edit);
         return Err(Rejection::Problems(draft.problems));
     }
-    Ok(draft.write(db).await?)
+    Ok(draft)
 }
 
 impl Draft {
@@ -241,37 +231,35 @@ impl Draft {
         }
     }
 
-    async fn write(self, db: &mut Db) -> Result<Vec<Change>> {
-        let mut changes = Vec::new();
-        let mut writes: BTreeMap<Kind, Vec<store::Write<'_>>> = BTreeMap::new();
-        let mut deletions = Vec::new();
-        for (key, Touched { before, .. }) in &self.touched {
-            let old = before.as_ref().map(|stored| &stored.definition);
-            let new = self.world.get(key).map(|stored| &stored.definition);
-            let (change, named) = match (old, new) {
-                (None, Some(new)) => (ChangeKind::Created, new),
-                (Some(old), Some(new)) if old != new => (ChangeKind::Changed, new),
-                (Some(old), None) => (ChangeKind::Deleted, old),
-                _ => continue,
-            };
-            changes.push(Change {
-                kind: key.0,
-                name: named.name(),
-                change,
-                diff: text::diff(&to_toml(old), &to_toml(new)),
-            });
-            match new {
-                Some(definition) => {
-                    writes.entry(key.0).or_default().push(store::Write { definition, before: before.as_ref() })
-                }
-                None => deletions.push(key),
+    async fn write(self, db: &mut Db, dry_run: bool) -> Result<Vec<Change>> {
+        let differences: Vec<Difference<'_>> = (self.touched.iter())
+            .filter_map(|(key, Touched { before, .. })| {
+                Difference::between(key, before.as_ref(), self.world.get(key).map(|stored| &stored.definition))
+            })
+            .collect();
+        if differences.is_empty() {
+            return Ok(Vec::new());
+        }
+        let changes = differences.iter().map(Difference::describe).collect();
+        // The database would refuse too, but could not say which definition is the cause.
+        let access = Access::of(db).await?;
+        if let Some(barred) = differences.iter().filter(|one| !access.has(one.needs())).max_by_key(|one| one.needs())
+            && let Err(refusal) = access.require(barred.needs(), &barred.doing())
+        {
+            // Anyone may see what a change would do.
+            return if dry_run { Ok(changes) } else { Err(refusal) };
+        }
+        for alike in differences.chunk_by(|one, other| one.key.0 == other.key.0) {
+            let writes: Vec<_> = alike.iter().filter_map(store::Write::of).collect();
+            if !writes.is_empty() {
+                store::of(alike[0].key.0).write(db, &writes).await?;
             }
         }
-        for (kind, writes) in writes {
-            store::of(kind).write(db, &writes).await?;
-        }
-        for (kind, key) in deletions.into_iter().rev() {
+        for Difference { key: (kind, key), .. } in differences.iter().rev().filter(|one| one.after.is_none()) {
             store::of(*kind).delete(db, key).await?;
+        }
+        if !dry_run {
+            audit::record(db, &differences).await?;
         }
         Ok(changes)
     }

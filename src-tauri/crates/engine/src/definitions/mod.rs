@@ -2,6 +2,7 @@
 
 mod apply;
 mod change;
+mod difference;
 mod export;
 mod rules;
 pub(crate) mod store;
@@ -9,7 +10,8 @@ pub(crate) mod store;
 use std::collections::BTreeMap;
 
 pub use apply::{Source, apply};
-pub use change::{Change, ChangeKind, Edit, Rejection, Replaces, change, change_within};
+pub use change::{Edit, Rejection, Replaces, change, change_within};
+pub use difference::{Change, ChangeKind, Difference};
 use dpf_db::params;
 use dpf_model::{Definition, Kind, Process, did_you_mean, name_key};
 pub use export::{Needs, export};

@@ -42,8 +42,9 @@ pub async fn install(catalog: &Catalog, home: &Home) -> Result<()> {
 
     let source =
         |(name, text): (&str, &str)| Source { name: name.to_owned(), text: text.to_owned(), folder: folder.clone() };
-    definitions::apply(catalog, &embedded::files("demo", "toml").into_iter().map(source).collect::<Vec<_>>(), false)
-        .await?;
+    for files in ["demo/earlier", "demo"].map(|folder| embedded::files(folder, "toml")) {
+        definitions::apply(catalog, &files.into_iter().map(&source).collect::<Vec<_>>(), false).await?;
+    }
     let mut db = catalog.begin_edit().await?;
     sample_history::write(catalog, &mut db).await?;
     db.execute("update Catalog_Info set Is_Demo = 1", &[]).await?;

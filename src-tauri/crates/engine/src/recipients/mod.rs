@@ -8,7 +8,7 @@ mod lists;
 pub mod notifications;
 pub mod places;
 pub mod replace;
-mod search;
+pub(crate) mod search;
 pub mod undo;
 
 use std::collections::HashMap;

@@ -6,7 +6,7 @@ const LONGEST_WORD: usize = 300;
 
 /// The conditions of a `where`, with their arguments.
 #[derive(Default)]
-pub(super) struct Conditions {
+pub(crate) struct Conditions {
     parts: Vec<String>,
     pub params: Vec<Param>,
 }

@@ -12,7 +12,7 @@ pub use messages::message_script;
 use minijinja::context;
 use spelling::{quote, render, text};
 
-use crate::{ApiError, Result, catalog::schema};
+use crate::{ApiError, Result, access, catalog::schema};
 
 /// Stands in for the catalog's database when that is not on SQL Server.
 const USUAL_CATALOG: &str = "Operational";
@@ -22,7 +22,8 @@ pub fn install_script(from: u32, environment: Environment) -> Result<String> {
     if from > schema::VERSION {
         return Err(ApiError::invalid(format!("There is no format {from}: the newest is {}", schema::VERSION)));
     }
-    let batches = schema::upgrade_batches(Dialect::Mssql, from, environment);
+    let mut batches = schema::upgrade_batches(Dialect::Mssql, from, environment);
+    batches.push(access::script(Dialect::Mssql)?);
     let batches: Vec<String> = batches.iter().map(|batch| text(batch.trim())).collect();
     render("install", &context! { from, to => schema::VERSION, batches })
 }

@@ -51,8 +51,16 @@ pub async fn load(db: &mut Db, owner: Owner, id: Option<i32>) -> Result<HashMap<
     Ok(found)
 }
 
+/// The emails that an owner is to have.
+pub struct Owned<'a> {
+    pub id: i32,
+    pub emails: &'a [Email],
+    /// Leaves the `Email` rows, which hold the templates, as they are.
+    pub is_of_lists_only: bool,
+}
+
 /// Replaces each owner's emails. A row keeps its id while its position lasts.
-pub async fn write(db: &mut Db, owner: Owner, owners: &[(i32, &[Email])]) -> Result<()> {
+pub async fn write(db: &mut Db, owner: Owner, owners: &[Owned<'_>]) -> Result<()> {
     if owners.is_empty() {
         return Ok(());
     }
@@ -60,20 +68,22 @@ pub async fn write(db: &mut Db, owner: Owner, owners: &[(i32, &[Email])]) -> Res
     let insert =
         db.dialect().insert_returning("Email", &["EMTP_CD", "Subject", "Body", column, "Email_Num"], "Email_ID");
     let update = format!("update Email set EMTP_CD = ?, Subject = ?, Body = ? where {column} = ? and Email_Num = ?");
-    for (id, emails) in owners {
-        db.execute(&format!("delete from Email where {column} = ? and Email_Num > ?"), &params![*id, emails.len()])
-            .await?;
+    for Owned { id, emails, is_of_lists_only } in owners {
+        let clear =
+            format!("delete from Recipient_Email where Email_ID in (select Email_ID from Email where {column} = ?)");
+        db.execute(&clear, &params![*id]).await?;
+        if !is_of_lists_only {
+            let trim = format!("delete from Email where {column} = ? and Email_Num > ?");
+            db.execute(&trim, &params![*id, emails.len()]).await?;
+        }
         let kept = format!("select Email_ID from Email where {column} = ? order by Email_Num");
         let kept: Vec<i32> = db.all(&kept, &params![*id]).await?;
         for (index, email) in emails.iter().enumerate() {
             let code = owner.fixed_type.unwrap_or(email.on.code());
             let row = params![code, email.subject.as_ref(), email.body.as_ref(), *id, index + 1];
             let email_id = match kept.get(index) {
-                Some(email_id) => {
-                    db.execute(&update, &row).await?;
-                    db.execute("delete from Recipient_Email where Email_ID = ?", &params![*email_id]).await?;
-                    *email_id
-                }
+                Some(email_id) if *is_of_lists_only => *email_id,
+                Some(email_id) => db.execute(&update, &row).await.map(|_| *email_id)?,
                 None => db.one(&insert, &row).await?,
             };
             let lists = Field::ALL.into_iter().zip([&email.to, &email.cc, &email.bcc]);

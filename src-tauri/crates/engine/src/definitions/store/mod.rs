@@ -12,16 +12,24 @@ use async_trait::async_trait;
 use dpf_db::Param;
 use dpf_model::{Definition, Kind, name_key};
 
-use super::Stored;
+use super::{Difference, Stored};
 use crate::{Result, catalog::Db};
 
 pub struct Write<'a> {
     pub definition: &'a Definition,
     /// What it replaces, perhaps under another name.
     pub before: Option<&'a Stored>,
+    /// Only who gets its mail differs, so it is written with no more than a recipient admin's rights.
+    pub is_of_lists_only: bool,
 }
 
-impl Write<'_> {
+impl<'a> Write<'a> {
+    /// `None` for a deletion.
+    pub fn of(difference: &Difference<'a>) -> Option<Self> {
+        let is_of_lists_only = difference.is_of_lists_only();
+        Some(Self { definition: difference.after?, before: difference.before, is_of_lists_only })
+    }
+
     pub fn key(&self) -> String {
         name_key(&self.definition.name())
     }

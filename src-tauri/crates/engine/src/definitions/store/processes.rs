@@ -33,7 +33,7 @@ impl Store for Processes {
     async fn load(&self, db: &mut Db, key: Option<&str>) -> Result<Vec<Stored>> {
         let (condition, params) = matching("p.Name_Key", key);
         let sql = format!(
-            "select p.Process_ID, p.Version, v.Definition from Process p
+            "select p.Process_ID, p.Version + p.List_Version, v.Definition from Process p
              join Process_Version v on v.Process_ID = p.Process_ID and v.Version = p.Version
              where p.Is_Deleted = 0 and {condition}"
         );
@@ -48,11 +48,20 @@ impl Store for Processes {
     }
 
     async fn write(&self, db: &mut Db, writes: &[Write<'_>]) -> Result<()> {
-        let mut written = Vec::new();
+        let (mut written, mut owners) = (Vec::new(), Vec::new());
         let (mut versions, mut steps) = (Vec::new(), Vec::new());
         for write in writes {
             let Definition::Process(process) = write.definition else { continue };
+            let owned = |id| emails::Owned { id, emails: &process.emails, is_of_lists_only: write.is_of_lists_only };
+            if write.is_of_lists_only {
+                let id = id_of(db, &write.key()).await?;
+                let sql = "update Process set List_Version = List_Version + 1 where Process_ID = ?";
+                db.execute(sql, &params![id]).await?;
+                owners.push(owned(id));
+                continue;
+            }
             let (id, version) = write_head(db, write, process).await?;
+            owners.push(owned(id));
             if let Some(Stored { definition: Definition::Process(before), .. }) = write.before {
                 saved_values::follow_renamed_steps(db, id, before, process).await?;
             }
@@ -76,12 +85,11 @@ impl Store for Processes {
         db.insert_all(&VERSIONS, &versions).await?;
         db.insert_all(&STEPS, &steps).await?;
         write_dependencies(db, &written).await?;
-        let owners: Vec<_> = written.iter().map(|(id, process)| (*id, process.emails.as_slice())).collect();
         emails::write(db, emails::OF_PROCESS, &owners).await
     }
 
     async fn delete(&self, db: &mut Db, key: &str) -> Result<()> {
-        let id: ProcessId = db.one("select Process_ID from Process where Name_Key = ?", &params![key]).await?;
+        let id = id_of(db, key).await?;
         let running = "select ProcessLog_ID from ProcessLog where Process_ID = ? and Holds_Process = 1";
         if let Some(run) = db.first::<i32>(running, &params![id]).await? {
             return Err(ApiError::refused(format!("`{key}` cannot be deleted while run {run} is going")));
@@ -91,6 +99,10 @@ impl Store for Processes {
         db.execute("update Process set Is_Deleted = 1, Is_Locked = 0 where Process_ID = ?", &params![id]).await?;
         Ok(())
     }
+}
+
+async fn id_of(db: &mut Db, key: &str) -> Result<ProcessId> {
+    Ok(db.one("select Process_ID from Process where Name_Key = ?", &params![key]).await?)
 }
 
 /// Writes the `Process` row. A new process with a deleted one's name takes over its row, history and saved values.

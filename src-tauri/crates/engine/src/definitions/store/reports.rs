@@ -72,6 +72,12 @@ impl Store for Reports {
             let row = params![&report.code, write.key(), report.title(), &report.folder, write.version(), json];
             let id = match write.old_key() {
                 None => db.insert(&REPORTS, "Report_ID", &row).await?,
+                Some(key) if write.is_of_lists_only => {
+                    let id = id_of(db, &key).await?;
+                    db.execute("update Report set Version = ? where Report_ID = ?", &params![write.version(), id])
+                        .await?;
+                    id
+                }
                 Some(old_key) => {
                     let id = id_of(db, &old_key).await?;
                     let sql =
@@ -82,12 +88,19 @@ impl Store for Reports {
                 }
             };
             alerts.extend((!report.alert.is_empty()).then(|| params![id, emails.len()]));
-            lists.push((id, emails));
+            lists.push((id, emails, write.is_of_lists_only));
         }
-        let owners: Vec<_> = lists.iter().map(|(id, emails)| (*id, emails.as_slice())).collect();
+        let owners: Vec<_> = lists
+            .iter()
+            .map(|&(id, ref emails, is_of_lists_only)| emails::Owned { id, emails, is_of_lists_only })
+            .collect();
         emails::write(db, OF_REPORT, &owners).await?;
         for alert in alerts {
-            db.execute("update Email set EMTP_CD = 'ER' where Report_ID = ? and Email_Num = ?", &alert).await?;
+            // A recipient admin may not update the row, and has no need to.
+            let unmarked = "select Email_ID from Email where Report_ID = ? and Email_Num = ? and EMTP_CD <> 'ER'";
+            if let Some(email) = db.first::<i32>(unmarked, &alert).await? {
+                db.execute("update Email set EMTP_CD = 'ER' where Email_ID = ?", &params![email]).await?;
+            }
         }
         Ok(())
     }
