@@ -109,6 +109,7 @@ test("a save over a colleague's change is refused, and keeps what was typed", as
   await apply(CHECKED.replace("Ask sales", "Phone sales"));
   await expect(page.getByText("Someone else has changed it")).toBeVisible();
   await page.getByRole("button", { name: "Save" }).click();
-  await expect(page.getByRole("alert")).toContainText("Phone sales");
+  await expect(page.getByRole("dialog")).toContainText("Phone sales");
+  await page.getByRole("button", { name: "Keep editing" }).click();
   await expect(page.getByLabel("Advice")).toHaveValue("Mine");
 });

@@ -200,12 +200,12 @@ test("a save keeps a colleague's change to another setting, and is refused over 
   await field(page, "SQL").fill("select 'mine again'");
   await define(processOn("dw", "mart"), sqlStep("a", "select 'theirs'"));
   await button(page, "Save").click();
-  await expect(page.getByRole("alert")).toContainText("changed by someone else");
-  await expect(page.getByRole("figure", { name: "Difference" })).toContainText("theirs");
+  await expect(page.getByRole("dialog")).toContainText("You both changed step a › sql");
+  await expect(page.getByRole("figure", { name: "Their change" })).toContainText("theirs");
   await expect(field(page, "SQL")).toHaveText("select 'mine again'");
   expect((await stored("mart")).step).toMatchObject([{ sql: "select 'theirs'" }]);
   await shot("process-conflict");
-  await button(page, "Overwrite with mine").click();
+  await button(page, "Save, with mine where we differ").click();
   await expect.poll(async () => (await stored("mart")).step[0]).toMatchObject({ sql: "select 'mine again'" });
 });
 

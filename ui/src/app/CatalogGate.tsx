@@ -1,6 +1,6 @@
 import { lazy, type ReactNode } from "react";
 import { useOperation } from "@/api";
-import { Boundary, ErrorState, Loading } from "@/components";
+import { Boundary, ErrorState, Loading, RolesContext } from "@/components";
 import { CatalogSwitcher } from "./CatalogSwitcher";
 import { Shell } from "./Shell";
 import classes from "./Shell.module.css";
@@ -12,7 +12,11 @@ export function CatalogGate(): ReactNode {
   const { data: startup, error, refetch } = useOperation("startup", null);
   if (startup?.current) {
     const { current, known } = startup;
-    return <Shell environment={current.environment} catalog={<CatalogSwitcher current={current} known={known} />} />;
+    return (
+      <RolesContext value={current.access.roles}>
+        <Shell environment={current.environment} catalog={<CatalogSwitcher current={current} known={known} />} />
+      </RolesContext>
+    );
   }
   const waiting = error ? <ErrorState error={error} onRetry={refetch} /> : <Loading />;
   return (

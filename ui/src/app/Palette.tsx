@@ -3,20 +3,18 @@ import { useDebouncedValue, useDisclosure } from "@mantine/hooks";
 import { IconArrowRight, IconSearch } from "@tabler/icons-react";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, use, useEffect, useState } from "react";
 import { toApiError } from "@/api/errors";
-import { notifyError, useShortcut } from "@/components";
+import { allowed, notifyError, RolesContext, useShortcut } from "@/components";
+import { useNavEntries } from "./access";
 import type { PaletteAction } from "./feature";
-import { features, navEntries } from "./registry";
+import { features } from "./registry";
 import classes from "./Shell.module.css";
 
 const TITLE = "Find anything";
 const MAX_RESULTS = 50;
 
-const fixedActions: PaletteAction[] = [
-  ...navEntries.map(({ label, icon, to }) => ({ label, icon, hint: "Screen", target: { to } })),
-  ...features.flatMap((feature) => feature.actions ?? []),
-];
+const featureActions = features.flatMap((feature) => feature.actions ?? []);
 
 function matches({ label, hint = "" }: PaletteAction, text: string): boolean {
   const haystack = `${label} ${hint}`.toLowerCase();
@@ -49,7 +47,9 @@ function Finder({ onDone }: { onDone: () => void }): ReactNode {
   const current = settled === text && !found.isPlaceholderData;
   // Earlier results stay only while they still match, so that Enter never opens the wrong thing.
   const objects = text === "" ? [] : (found.data?.actions ?? []).filter((action) => current || matches(action, text));
-  const actions = [...fixedActions.filter((action) => matches(action, text)), ...objects].slice(0, MAX_RESULTS);
+  const screens = useNavEntries().map(({ label, icon, to }) => ({ label, icon, hint: "Screen", target: { to } }));
+  const fixed = [...screens, ...featureActions].filter((action) => matches(action, text));
+  const actions = allowed<PaletteAction>(use(RolesContext), [...fixed, ...objects]).slice(0, MAX_RESULTS);
 
   async function perform({ run, target }: PaletteAction): Promise<void> {
     onDone();

@@ -1,9 +1,18 @@
-import { ActionIcon, Tooltip, useComputedColorScheme, useMantineColorScheme } from "@mantine/core";
+import { ActionIcon, Badge, Tooltip, useComputedColorScheme, useMantineColorScheme } from "@mantine/core";
 import { IconMoon, IconSun } from "@tabler/icons-react";
 import { Outlet } from "@tanstack/react-router";
-import { createElement, type ReactNode } from "react";
+import { createElement, type ReactNode, use } from "react";
 import { usePulse } from "@/api";
-import { Boundary, type Environment, EnvironmentBadge, EnvironmentContext, Logo, Notice } from "@/components";
+import {
+  Boundary,
+  type Environment,
+  EnvironmentBadge,
+  EnvironmentContext,
+  Logo,
+  Notice,
+  ROLES,
+  RolesContext,
+} from "@/components";
 import { Palette } from "./Palette";
 import { features } from "./registry";
 import classes from "./Shell.module.css";
@@ -31,6 +40,7 @@ export function Shell({ environment, catalog }: ShellProps): ReactNode {
           <div className={classes.catalog}>
             {catalog}
             <EnvironmentBadge environment={environment} />
+            <RoleBadges />
           </div>
           <Palette />
           <SchemeSwitch />
@@ -44,6 +54,19 @@ export function Shell({ environment, catalog }: ShellProps): ReactNode {
       </div>
     </EnvironmentContext>
   );
+}
+
+/** Explains why some controls are missing. An architect misses none. */
+function RoleBadges(): ReactNode {
+  const roles = use(RolesContext);
+  if (roles.includes("architect")) return null;
+  return roles
+    .filter((role) => role !== "viewer" || roles.length === 1)
+    .map((role) => (
+      <Badge key={role} color="gray" flex="none" title={ROLES[role].may}>
+        {ROLES[role].label}
+      </Badge>
+    ));
 }
 
 function OutageNotice(): ReactNode {

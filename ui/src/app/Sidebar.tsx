@@ -1,13 +1,8 @@
 import { Link, useLocation } from "@tanstack/react-router";
 import type { ReactNode } from "react";
+import { useNavEntries } from "./access";
 import { NAV_SECTIONS, type NavEntry } from "./feature";
-import { navEntries } from "./registry";
 import classes from "./Shell.module.css";
-
-const sections = NAV_SECTIONS.map((name) => ({
-  name,
-  entries: navEntries.filter((entry) => entry.section === name),
-})).filter(({ entries }) => entries.length > 0);
 
 function covers({ to, alsoUnder = [] }: NavEntry, pathname: string): boolean {
   return [to, ...alsoUnder].some((path) => pathname === path || pathname.startsWith(`${path}/`));
@@ -15,6 +10,11 @@ function covers({ to, alsoUnder = [] }: NavEntry, pathname: string): boolean {
 
 export function Sidebar(): ReactNode {
   const { pathname } = useLocation();
+  const offered = useNavEntries();
+  const sections = NAV_SECTIONS.map((name) => ({
+    name,
+    entries: offered.filter((entry) => entry.section === name),
+  })).filter(({ entries }) => entries.length > 0);
   return (
     <nav className={classes.sidebar} aria-label="Screens">
       {sections.map(({ name, entries }) => (

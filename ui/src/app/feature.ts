@@ -1,11 +1,17 @@
 // What a folder in features/ may add to the window. Its feature.ts is read at start-up, so components in it are lazy.
 import type { Icon } from "@tabler/icons-react";
 import type { ComponentType } from "react";
+import type { AccessRole } from "@/api";
 import type { Target } from "@/components";
 
 export const NAV_SECTIONS = ["Monitor", "Build", "Notify", "Manage"] as const;
 
-export interface NavEntry {
+/** It is offered only to someone with this role. Without one, it is for everyone who can read the catalog. */
+interface Gated {
+  needs?: AccessRole;
+}
+
+export interface NavEntry extends Gated {
   section: (typeof NAV_SECTIONS)[number];
   order: number;
   label: string;
@@ -15,7 +21,7 @@ export interface NavEntry {
   alsoUnder?: string[];
 }
 
-export interface PaletteAction {
+export interface PaletteAction extends Gated {
   label: string;
   /** Shown on the right and searched too, such as "Process". */
   hint?: string;
@@ -40,7 +46,7 @@ export interface ExtensionPoints {
 
 export interface Feature {
   /** `$name` in a path is a parameter. */
-  routes?: { path: string; component: ComponentType }[];
+  routes?: (Gated & { path: string; component: ComponentType })[];
   nav?: NavEntry[];
   actions?: PaletteAction[];
   /** Finds objects for the palette as the user types. */

@@ -16,6 +16,11 @@ export const links = {
   reports: (code?: string): Target => ({ to: "/reports", search: { code } }),
   schedules: (name?: string): Target => ({ to: "/schedules", search: { name } }),
   health: (): Target => ({ to: "/health" }),
+  /** One definition's changes, or all that were saved `with` an entry. */
+  audit: (part: { kind?: string; name?: string; with?: number } = {}): Target => ({
+    to: "/audit",
+    search: { ...part, with: part.with?.toString() },
+  }),
   settings: (section?: string): Target => ({ to: "/settings", search: { section } }),
 };
 

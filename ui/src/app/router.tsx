@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { useLiveUpdates } from "@/api/cache";
 import { closeWindow } from "@/api/window";
 import { Boundary, ConfirmHost, EmptyState, ErrorState, useShortcut } from "@/components";
+import { ScreenGate } from "./access";
 import { CatalogGate } from "./CatalogGate";
 import { features } from "./registry";
 
@@ -21,7 +22,7 @@ const root = createRootRoute({ component: Root });
 
 const screens = features
   .flatMap((feature) => feature.routes ?? [])
-  .map(({ path, component: Screen }) =>
+  .map(({ path, needs, component: Screen }) =>
     createRoute({
       getParentRoute: () => root,
       path,
@@ -29,7 +30,9 @@ const screens = features
       remountDeps: ({ params }) => params,
       component: () => (
         <Boundary>
-          <Screen />
+          <ScreenGate needs={needs}>
+            <Screen />
+          </ScreenGate>
         </Boundary>
       ),
     }),

@@ -10,6 +10,8 @@ interface Question {
   action: string;
   cancel?: string;
   danger?: boolean;
+  /** In pixels, for a message that holds a difference. */
+  width?: number;
 }
 
 let asked: { question: Question; resolve: (agreed: boolean) => void } | undefined;
@@ -63,9 +65,9 @@ export function ConfirmHost(): ReactNode {
     <Modal
       opened={question !== undefined}
       title={question?.title}
-      size={420}
+      size={question?.width ?? 420}
       zIndex={250}
-      yOffset="20vh"
+      yOffset={question?.width ? "8vh" : "20vh"}
       withCloseButton={false}
       transitionProps={{ duration: 0 }}
       attributes={{ content: ownsEscape }}

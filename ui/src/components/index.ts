@@ -1,3 +1,4 @@
+export { ALL_ROLES, allowed, Editable, needsRole, Only, ReadOnlyBadge, ROLES, RolesContext, useCan } from "./access";
 export { Boundary } from "./Boundary";
 export type { ChartOption, ChartProps } from "./Chart";
 export { CodeBlock, DiffView } from "./Code";

@@ -1,12 +1,14 @@
 import { Button, Group, Modal, Stack } from "@mantine/core";
 import { type ReactNode, useEffect, useState } from "react";
+import { ReadOnlyBadge } from "../access";
 import { ErrorNotice } from "../states";
 import type { Draft } from "./useDraft";
 
-type Controls = Pick<Draft<unknown>, "dirty" | "saving" | "error" | "save" | "confirmLeave">;
+type Controls = Pick<Draft<unknown>, "lacks" | "dirty" | "saving" | "error" | "save" | "confirmLeave">;
 
 /** Discard and Save, for a header. `isNew` allows saving before anything is changed. */
 export function SaveButtons({ draft, isNew = false }: { draft: Controls; isNew?: boolean }): ReactNode {
+  if (draft.lacks) return <ReadOnlyBadge needs={draft.lacks} />;
   return (
     <>
       {draft.dirty && (
@@ -65,11 +67,15 @@ export function FormModal({
           <Group gap="xs" mt="xs">
             {extra}
             <Button variant="default" ml="auto" onClick={close}>
-              Cancel
+              {draft.lacks ? "Close" : "Cancel"}
             </Button>
-            <Button type="submit" loading={draft.saving}>
-              {action}
-            </Button>
+            {draft.lacks ? (
+              <ReadOnlyBadge needs={draft.lacks} />
+            ) : (
+              <Button type="submit" loading={draft.saving}>
+                {action}
+              </Button>
+            )}
           </Group>
         </Stack>
       </form>

@@ -1,7 +1,8 @@
 import { useLayoutEffect, useRef, useState } from "react";
-import type { ApiError } from "@/api/bindings";
+import type { AccessRole, ApiError } from "@/api/bindings";
 import { refresh } from "@/api/cache";
 import { toApiError } from "@/api/errors";
+import { useCan } from "../access";
 import { bindFields, type Fields, type Known } from "./fields";
 import { type At, getAt, isSame, isWithin, setAt } from "./paths";
 import { confirmDiscard, useUnsavedGuard } from "./useUnsavedGuard";
@@ -17,10 +18,14 @@ interface DraftOptions<Value, Result> {
   problemsUnder?: string;
   /** Search parameters that may change without leaving the draft, such as the selected step. */
   survives?: readonly string[];
+  /** Without this role the draft takes no changes and is never saved. */
+  needs?: AccessRole;
 }
 
 export interface Draft<Value> extends Fields<Value> {
   value: Value;
+  /** The role that it needs, if this person lacks it. */
+  lacks: AccessRole | null;
   dirty: boolean;
   saving: boolean;
   /** Why the last save failed. */
@@ -43,7 +48,8 @@ export interface Draft<Value> extends Fields<Value> {
 type Edit<Value> = { value: Value; base: Value } | null;
 
 export function useDraft<Value, Result>(options: DraftOptions<Value, Result>): Draft<Value> {
-  const { saved, problemsUnder, survives = [] } = options;
+  const { saved, problemsUnder, survives = [], needs = "viewer" } = options;
+  const lacks = useCan(needs) ? null : needs;
   const [edit, showEdit] = useState<Edit<Value>>(null);
   const [saving, showSaving] = useState(false);
   const [error, setError] = useState<ApiError | null>(null);
@@ -69,6 +75,7 @@ export function useDraft<Value, Result>(options: DraftOptions<Value, Result>): D
   const located = (path: string): string => (problemsUnder ? `${problemsUnder}.${path}` : path);
 
   function change(next: (value: Value) => Value, path?: string): void {
+    if (lacks) return;
     const { value, base } = current();
     setEdit({ value: next(value), base });
     setError((old) => {
@@ -94,7 +101,7 @@ export function useDraft<Value, Result>(options: DraftOptions<Value, Result>): D
   }
 
   async function save(): Promise<boolean> {
-    if (latest.saving) return false;
+    if (latest.saving || lacks) return false;
     const { value, base } = current();
     const { onSave, onSaved } = latest.options;
     setSaving(true);
@@ -129,6 +136,7 @@ export function useDraft<Value, Result>(options: DraftOptions<Value, Result>): D
   return {
     ...bindFields<Value>((path) => getAt(value, path), set, errorAt),
     value,
+    lacks,
     dirty,
     saving,
     error,

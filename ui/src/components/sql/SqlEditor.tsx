@@ -2,7 +2,8 @@ import { MSSQL, PostgreSQL, SQLite, sql } from "@codemirror/lang-sql";
 import { Annotation, Compartment, EditorState, Transaction } from "@codemirror/state";
 import { EditorView, placeholder as showPlaceholder } from "@codemirror/view";
 import { Input } from "@mantine/core";
-import { type ReactNode, useEffect, useEffectEvent, useId, useLayoutEffect, useRef } from "react";
+import { type ReactNode, use, useEffect, useEffectEvent, useId, useLayoutEffect, useRef } from "react";
+import { ReadOnlyContext } from "../access";
 import { baseExtensions, type LineError, markError } from "./extensions";
 import classes from "./SqlEditor.module.css";
 
@@ -34,7 +35,7 @@ const fromProps = Annotation.define<true>();
 
 export function SqlEditor(props: SqlEditorProps): ReactNode {
   const { label, value, onChange, dialect = "postgres", tables, lineError, error, placeholder = "", height } = props;
-  const readOnly = props.readOnly === true || onChange === undefined;
+  const readOnly = use(ReadOnlyContext) || props.readOnly === true || onChange === undefined;
   const invalid = Boolean(error);
   const id = useId();
   const parent = useRef<HTMLDivElement>(null);

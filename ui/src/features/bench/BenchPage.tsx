@@ -93,6 +93,6 @@ function ChosenStep({ stored, names, cases }: { stored: Stored; names: string[];
     </>
   );
   return (
-    <Workbench key={`${process.name}\n${step.name}`} process={process} step={step} opened={opened} pickers={pickers} />
+    <Workbench key={`${process.name}\n${step.name}`} stored={stored} step={step} opened={opened} pickers={pickers} />
   );
 }

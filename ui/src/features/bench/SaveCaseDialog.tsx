@@ -1,7 +1,8 @@
 import { Checkbox, Input, Stack, TextInput } from "@mantine/core";
 import { useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
-import { call, type TestCase, type Trial, type Tried } from "@/api";
+import type { TestCase, Trial, Tried } from "@/api";
+import { saveDefinition } from "@/app/saveDefinition";
 import { FormModal, formatCount, Notice, notifySuccess, STATUSES, useDraft } from "@/components";
 import { caseLink, observed, type SavedCase } from "./cases";
 
@@ -11,6 +12,7 @@ interface SaveCaseDialogProps {
   opened: SavedCase | undefined;
   /** Present when the step has unsaved edits. A case always runs the saved step. */
   saveStep: (() => Promise<boolean>) | undefined;
+  onSaved: () => void;
   onClose: () => void;
 }
 
@@ -19,7 +21,7 @@ const listed = (values: Record<string, unknown>, join: string): string =>
     .map(([name, value]) => (join === " " ? `${value} ${name}` : `${name}${join}${value}`))
     .join(", ");
 
-export function SaveCaseDialog({ trial, tried, opened, saveStep, onClose }: SaveCaseDialogProps): ReactNode {
+export function SaveCaseDialog({ trial, tried, opened, saveStep, onSaved, onClose }: SaveCaseDialogProps): ReactNode {
   const navigate = useNavigate();
   const seen = observed(tried);
   const isWhole = tried.query !== null && tried.query.total_rows === tried.query.rows.length;
@@ -44,11 +46,12 @@ export function SaveCaseDialog({ trial, tried, opened, saveStep, onClose }: Save
         returns: keepsQuery ? seen.returns : [],
       };
       const replaces = opened ? { name: opened.value.name, version: opened.version } : null;
-      await call("save_definition", { definition: { kind: "test", value }, replaces });
+      await saveDefinition({ definition: { kind: "test", value }, replaces });
       return value;
     },
     onSaved: (value) => {
       notifySuccess(`Saved the test case ${value.name}`);
+      onSaved();
       onClose();
       void navigate(caseLink(value));
     },

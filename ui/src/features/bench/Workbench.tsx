@@ -1,8 +1,18 @@
 import { Button, Menu } from "@mantine/core";
 import { IconChevronDown, IconPlayerPlay, IconPlayerStop } from "@tabler/icons-react";
-import { type ReactNode, useState } from "react";
-import { type ApiError, call, type Process, type Step } from "@/api";
-import { ErrorNotice, PageTabs, Split, Toolbar, useConfirmInProduction, useDraft, useShortcut } from "@/components";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { call, type Step, type Stored } from "@/api";
+import {
+  ErrorNotice,
+  Only,
+  PageTabs,
+  Split,
+  Toolbar,
+  useCan,
+  useConfirmInProduction,
+  useDraft,
+  useShortcut,
+} from "@/components";
 import { isSame } from "@/components/form/paths";
 import { processIn, processNamed, saveProcess } from "../processes/definition";
 import { type Inputs, NO_INPUTS, type SavedCase } from "./cases";
@@ -13,39 +23,50 @@ import { StepEditor } from "./StepEditor";
 import { useTrial } from "./useTrial";
 
 interface WorkbenchProps {
-  process: Process;
+  stored: Stored;
   step: Step;
   opened: SavedCase | undefined;
   pickers: ReactNode;
 }
 
-/** Set-up SQL and the like, kept while the window is open so that a look at another step loses nothing. */
-const remembered = new Map<string, Inputs>();
-
-/** Puts the step into the latest version of its process, unless someone else has changed that same step. */
-async function saveStep(name: string, step: Step, base: Step): Promise<void> {
-  const latest = await call("get_definition", processNamed(name));
-  const process = processIn(latest);
-  const index = process.step.findIndex((one) => isSame(one, base));
-  if (index < 0) {
-    const message =
-      "Someone else has changed this step since you opened it. Copy your edit, then discard it to see theirs.";
-    throw { kind: "conflict", message, problems: [] } satisfies ApiError;
-  }
-  await saveProcess({ ...process, step: process.step.with(index, step) }, { name, version: latest.version });
+interface EditedInputs {
+  inputs: Inputs;
+  /** The case as it was when the edit began, so that a colleague's later change is merged and not overwritten. */
+  from: SavedCase | undefined;
 }
 
-export function Workbench({ process, step, opened, pickers }: WorkbenchProps): ReactNode {
+/** Set-up SQL and the like, kept while the window is open so that a look at another step loses nothing. */
+const remembered = new Map<string, EditedInputs>();
+
+/** Puts the step into the latest version of its process, or, if someone changed that step, into the one it came from. */
+async function saveStep(opened: Stored, step: Step, base: Step): Promise<void> {
+  const { name } = processIn(opened);
+  const positionIn = (stored: Stored): number => processIn(stored).step.findIndex((one) => isSame(one, base));
+  const latest = await call("get_definition", processNamed(name));
+  const into = positionIn(latest) < 0 ? opened : latest;
+  const process = processIn(into);
+  const steps = process.step.map((one, index) => (index === positionIn(into) ? step : one));
+  await saveProcess({ ...process, step: steps }, { name, version: into.version });
+}
+
+export function Workbench({ stored, step, opened, pickers }: WorkbenchProps): ReactNode {
+  const process = processIn(stored);
+  const canSave = useCan("architect");
+  const editedFrom = useRef(stored);
   const draft = useDraft({
     saved: step,
     survives: ["case"],
-    onSave: (value, base) => saveStep(process.name, value, base),
+    onSave: (value, base) => saveStep(editedFrom.current, value, base),
   });
-  const place = [process.name, step.name, opened?.value.name, opened?.version].join("\n");
-  const [, showInputs] = useState<Inputs>();
-  const inputs = remembered.get(place) ?? opened?.value ?? NO_INPUTS;
+  useEffect(() => {
+    if (!draft.dirty) editedFrom.current = stored;
+  });
+  const place = [process.name, step.name, opened?.value.name].join("\n");
+  const [, showInputs] = useState<EditedInputs>();
+  const from = remembered.get(place)?.from ?? opened;
+  const inputs = remembered.get(place)?.inputs ?? opened?.value ?? NO_INPUTS;
   const setInputs = (changed: Partial<Inputs>): void =>
-    showInputs(remembered.set(place, { ...inputs, ...changed }).get(place));
+    showInputs(remembered.set(place, { inputs: { ...inputs, ...changed }, from }).get(place));
   const [tab, setTab] = useState("step");
   const [isSavingCase, setSavingCase] = useState(false);
   const trial = useTrial();
@@ -70,7 +91,12 @@ export function Workbench({ process, step, opened, pickers }: WorkbenchProps): R
   const { last } = trial;
   // Once the text is edited, the line may be another one.
   const failure = last && isSame(last.trial.step, draft.value) ? last.tried.error : null;
-  const canSaveCase = last?.tried.rolled_back && last.tried.status !== "cancelled" && !last.tried.inspection_error;
+  // A case runs the saved step.
+  const canSaveCase =
+    (canSave || !draft.dirty) &&
+    last?.tried.rolled_back &&
+    last.tried.status !== "cancelled" &&
+    !last.tried.inspection_error;
   const extras = [inputs.setup, inputs.query].filter(Boolean).length + Object.keys(inputs.parameters).length;
   const actions = (
     <>
@@ -79,9 +105,11 @@ export function Workbench({ process, step, opened, pickers }: WorkbenchProps): R
           <Button variant="subtle" color="gray" onClick={draft.confirmLeave}>
             Discard
           </Button>
-          <Button variant="default" title="Ctrl+S" loading={draft.saving} onClick={draft.save}>
-            Save step
-          </Button>
+          <Only needs="architect">
+            <Button variant="default" title="Ctrl+S" loading={draft.saving} onClick={draft.save}>
+              Save step
+            </Button>
+          </Only>
         </>
       )}
       <Button variant="default" disabled={!canSaveCase} onClick={() => setSavingCase(true)}>
@@ -144,7 +172,8 @@ export function Workbench({ process, step, opened, pickers }: WorkbenchProps): R
       {isSavingCase && last && (
         <SaveCaseDialog
           {...last}
-          opened={opened}
+          opened={from}
+          onSaved={() => opened && remembered.delete(place)}
           saveStep={draft.dirty ? draft.save : undefined}
           onClose={() => setSavingCase(false)}
         />

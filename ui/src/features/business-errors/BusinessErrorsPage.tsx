@@ -12,6 +12,7 @@ import {
   formatNumber,
   LinkButton,
   Loaded,
+  Only,
   Page,
   SearchInput,
   type Sort,
@@ -51,9 +52,11 @@ export default function BusinessErrorsPage(): ReactNode {
   const [showsScript, script] = useDisclosure();
   const isEmpty = errors.data?.length === 0 && selected !== NEW;
   const add = (
-    <LinkButton target={NEW_ERROR} variant={isEmpty ? "filled" : "default"} leftSection={<IconPlus size={14} />}>
-      New business error
-    </LinkButton>
+    <Only needs="architect">
+      <LinkButton target={NEW_ERROR} variant={isEmpty ? "filled" : "default"} leftSection={<IconPlus size={14} />}>
+        New business error
+      </LinkButton>
+    </Only>
   );
   const actions = (
     <>

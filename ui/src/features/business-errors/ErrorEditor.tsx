@@ -1,10 +1,12 @@
 import { Autocomplete, Group, NumberInput, Select, TagsInput, Textarea, TextInput } from "@mantine/core";
 import { IconTrash } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
-import { type BusinessError, type BusinessErrorInfo, call, useAction } from "@/api";
+import { type BusinessError, type BusinessErrorInfo, useAction } from "@/api";
 import { useSearchParam } from "@/app/location";
+import { saveDefinition } from "@/app/saveDefinition";
 import {
   confirm,
+  Editable,
   EmptyState,
   ErrorNotice,
   IconButton,
@@ -41,10 +43,11 @@ export function ErrorEditor({ selected, all }: { selected: string; all: Business
   const [unsaved] = useState(() => blank(errors));
   const stored = all.find(({ error }) => String(error.number) === selected);
   const draft = useDraft<Entry, unknown>({
+    needs: "architect",
     saved: stored ? { error: stored.error, version: stored.version } : unsaved,
     problemsUnder: "error",
     onSave: ({ error }, base) =>
-      call("save_definition", {
+      saveDefinition({
         // An emptied field is null; the engine then says which numbers are allowed.
         definition: { kind: "business_error", value: { ...error, number: error.number ?? 0 } },
         replaces: base.version === null ? null : { name: String(base.error.number), version: base.version },
@@ -72,7 +75,7 @@ export function ErrorEditor({ selected, all }: { selected: string; all: Business
     [...new Set(errors.flatMap(pick))].filter(Boolean).sort();
   const actions = (
     <>
-      {stored && <IconButton icon={IconTrash} label="Delete" onClick={askToDelete} />}
+      {stored && !draft.lacks && <IconButton icon={IconTrash} label="Delete" onClick={askToDelete} />}
       <SaveButtons draft={draft} isNew={!stored} />
     </>
   );
@@ -81,45 +84,47 @@ export function ErrorEditor({ selected, all }: { selected: string; all: Business
       <Section title={stored ? `Business error ${selected}` : "New business error"} actions={actions}>
         {draft.error?.problems.length === 0 && <ErrorNotice error={draft.error} />}
         {draft.changedElsewhere && !draft.error && (
-          <Notice tone="yellow">Someone else has changed it. Discard your changes to see theirs.</Notice>
+          <Notice tone="yellow">Someone else has changed it. Saving shows their change, and keeps both.</Notice>
         )}
-        <Group gap="sm" align="start" wrap="nowrap">
-          <NumberInput
-            label="Number"
-            w={110}
-            allowDecimal={false}
-            allowNegative={false}
-            max={LAST_NUMBER}
-            clampBehavior="strict"
-            {...draft.number("error.number")}
+        <Editable needs="architect">
+          <Group gap="sm" align="start" wrap="nowrap">
+            <NumberInput
+              label="Number"
+              w={110}
+              allowDecimal={false}
+              allowNegative={false}
+              max={LAST_NUMBER}
+              clampBehavior="strict"
+              {...draft.number("error.number")}
+            />
+            <TextInput
+              label="Message"
+              flex={1}
+              autoFocus={!stored}
+              placeholder="%d rows of %s have no customer"
+              description="%d is a number and %s is text. A check step fills in its row count and its table."
+              {...draft.text("error.message")}
+            />
+          </Group>
+          <Group gap="sm" align="start" wrap="nowrap">
+            <Select label="Severity" w={110} data={SEVERITIES} {...draft.choice("error.severity")} />
+            <Autocomplete label="Group" flex={1} data={used((error) => error.group)} {...draft.text("error.group")} />
+            <TagsInput
+              label="Applications"
+              flex={2}
+              data={used((error) => error.applications)}
+              {...draft.list("error.applications")}
+            />
+          </Group>
+          <Textarea
+            label="Advice"
+            placeholder="What to do about it. Shown with the error, on the run and in its mail."
+            autosize
+            minRows={2}
+            maxRows={8}
+            {...draft.text("error.advice")}
           />
-          <TextInput
-            label="Message"
-            flex={1}
-            autoFocus={!stored}
-            placeholder="%d rows of %s have no customer"
-            description="%d is a number and %s is text. A check step fills in its row count and its table."
-            {...draft.text("error.message")}
-          />
-        </Group>
-        <Group gap="sm" align="start" wrap="nowrap">
-          <Select label="Severity" w={110} data={SEVERITIES} {...draft.choice("error.severity")} />
-          <Autocomplete label="Group" flex={1} data={used((error) => error.group)} {...draft.text("error.group")} />
-          <TagsInput
-            label="Applications"
-            flex={2}
-            data={used((error) => error.applications)}
-            {...draft.list("error.applications")}
-          />
-        </Group>
-        <Textarea
-          label="Advice"
-          placeholder="What to do about it. Shown with the error, on the run and in its mail."
-          autosize
-          minRows={2}
-          maxRows={8}
-          {...draft.text("error.advice")}
-        />
+        </Editable>
       </Section>
       {stored && <Occurrences number={stored.error.number} />}
     </Pane>

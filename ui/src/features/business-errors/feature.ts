@@ -8,7 +8,7 @@ import { matches, NEW_ERROR } from "./registry";
 export const feature: Feature = {
   routes: [{ path: "/business-errors", component: lazy(() => import("./BusinessErrorsPage")) }],
   nav: [{ section: "Monitor", order: 30, label: "Business errors", icon: IconAlertTriangle, to: "/business-errors" }],
-  actions: [{ label: "New business error", icon: IconAlertTriangle, target: NEW_ERROR }],
+  actions: [{ label: "New business error", needs: "architect", icon: IconAlertTriangle, target: NEW_ERROR }],
   search: async (text) =>
     (await call("list_definitions", "business_error"))
       .flatMap(({ definition }) => (definition.kind === "business_error" ? definition.value : []))

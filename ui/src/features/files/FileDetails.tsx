@@ -2,7 +2,7 @@ import { Button, Group, Modal, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import { type FileLoad, useAction } from "@/api";
 import { links } from "@/app/location";
-import { confirm, Duration, Facts, formatCount, formatNumber, Notice, TextLink, Time } from "@/components";
+import { confirm, Duration, Facts, formatCount, formatNumber, Notice, Only, TextLink, Time } from "@/components";
 import { FileStatusBadge } from "./columns";
 import classes from "./files.module.css";
 
@@ -54,9 +54,11 @@ export function FileDetails({ file, onClose }: { file: FileLoad; onClose: () => 
         )}
         <Group justify="flex-end" gap="xs">
           {file.hash !== null && (
-            <Button variant="default" loading={reload.isPending} onClick={() => void askToReload()}>
-              Load again
-            </Button>
+            <Only needs="operator">
+              <Button variant="default" loading={reload.isPending} onClick={() => void askToReload()}>
+                Load again
+              </Button>
+            </Only>
           )}
           <Button variant="default" data-autofocus onClick={onClose}>
             Close

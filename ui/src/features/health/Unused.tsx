@@ -10,6 +10,7 @@ import {
   EmptyState,
   formatCount,
   formatNumber,
+  Only,
   SearchInput,
   Toolbar,
   useEnvironment,
@@ -93,14 +94,16 @@ export function Unused({ findings, onChanged }: { findings: Finding[]; onChanged
       <Button variant="default" leftSection={<IconFileCode size={14} />} onClick={() => showScript(true)}>
         Get a script
       </Button>
-      <Button
-        leftSection={<IconTrash size={14} />}
-        disabled={chosen.length === 0}
-        loading={cleanUp.isPending}
-        onClick={remove}
-      >
-        {chosen.length === 0 ? "Remove" : `Remove ${formatNumber(chosen.length)}`}
-      </Button>
+      <Only needs="architect">
+        <Button
+          leftSection={<IconTrash size={14} />}
+          disabled={chosen.length === 0}
+          loading={cleanUp.isPending}
+          onClick={remove}
+        >
+          {chosen.length === 0 ? "Remove" : `Remove ${formatNumber(chosen.length)}`}
+        </Button>
+      </Only>
     </>
   );
   return (

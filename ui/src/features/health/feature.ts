@@ -10,6 +10,7 @@ export const feature: Feature = {
     { label: "Check for broken definitions", hint: "Health", icon: IconStethoscope, target: links.health() },
     {
       label: "Clean up unused definitions",
+      needs: "architect",
       hint: "Health",
       icon: IconTrash,
       target: { ...links.health(), search: { tab: "unused" } },

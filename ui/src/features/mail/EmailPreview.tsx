@@ -3,7 +3,7 @@ import { useDebouncedValue } from "@mantine/hooks";
 import { type ReactNode, useState } from "react";
 import { call, type Email, useOperation } from "@/api";
 import { links } from "@/app/location";
-import { formatTime, LinkButton, Loaded, Notice, Toolbar, useEnvironment } from "@/components";
+import { formatTime, LinkButton, Loaded, Notice, Only, Toolbar, useEnvironment } from "@/components";
 import { MailBody } from "./MailBody";
 import { SendTest } from "./SendTest";
 
@@ -19,7 +19,9 @@ export function EmailPreview({ process, email }: { process: string; email: Email
         <>
           <Toolbar
             actions={
-              <SendTest size="xs" send={(to) => call("send_test_email", { preview: { process, email, run }, to })} />
+              <Only needs="operator">
+                <SendTest size="xs" send={(to) => call("send_test_email", { preview: { process, email, run }, to })} />
+              </Only>
             }
           >
             <Text fw={600}>Preview</Text>

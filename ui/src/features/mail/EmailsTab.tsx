@@ -4,11 +4,13 @@ import { Fragment, type ReactNode, useState } from "react";
 import { type Email, type EmailReach, type Event, type Process, useOperation } from "@/api";
 import { links } from "@/app/location";
 import {
+  Editable,
   EmptyState,
   ErrorNotice,
   formatNumber,
   IconButton,
   Loaded,
+  Only,
   Pane,
   SaveButtons,
   Section,
@@ -45,6 +47,7 @@ const listsOf = ({ to, cc, bcc }: Email): string => JSON.stringify([to, cc, bcc]
 
 function Emails({ process, version }: { process: Process; version: number }): ReactNode {
   const draft = useDraft({
+    needs: "architect",
     saved: { process, version },
     problemsUnder: "process",
     onSave: (value, base) =>
@@ -74,15 +77,17 @@ function Emails({ process, version }: { process: Process; version: number }): Re
       key={on}
       title={title}
       actions={
-        <Button
-          variant="default"
-          size="xs"
-          aria-label={`Add email on ${noun}`}
-          leftSection={<IconPlus size={14} />}
-          onClick={() => add(on)}
-        >
-          Add email
-        </Button>
+        <Only needs="architect">
+          <Button
+            variant="default"
+            size="xs"
+            aria-label={`Add email on ${noun}`}
+            leftSection={<IconPlus size={14} />}
+            onClick={() => add(on)}
+          >
+            Add email
+          </Button>
+        </Only>
       }
     >
       {!emails.some((email) => email.on === on) && <Text c="dimmed">Nobody is told.</Text>}
@@ -99,21 +104,25 @@ function Emails({ process, version }: { process: Process; version: number }): Re
                 />
                 {index !== selected && (
                   <Button variant="default" size="xs" flex="none" onClick={() => choose(index)}>
-                    Edit
+                    {draft.lacks ? "Show" : "Edit"}
                   </Button>
                 )}
-                <IconButton
-                  icon={IconTrash}
-                  label="Remove this email"
-                  onClick={() => setEmails(emails.toSpliced(index, 1))}
-                />
+                <Only needs="architect">
+                  <IconButton
+                    icon={IconTrash}
+                    label="Remove this email"
+                    onClick={() => setEmails(emails.toSpliced(index, 1))}
+                  />
+                </Only>
               </Group>
               {index === selected && (
-                <EmailEditor
-                  email={email}
-                  onChange={(changed) => draft.set(`process.email.${index}`, changed)}
-                  errorAt={(path) => draft.errorAt(`process.email.${index}.${path}`)}
-                />
+                <Editable needs="architect">
+                  <EmailEditor
+                    email={email}
+                    onChange={(changed) => draft.set(`process.email.${index}`, changed)}
+                    errorAt={(path) => draft.errorAt(`process.email.${index}.${path}`)}
+                  />
+                </Editable>
               )}
             </Stack>
           ),
@@ -142,7 +151,11 @@ function Emails({ process, version }: { process: Process; version: number }): Re
             <EmptyState
               icon={IconMail}
               title="Nobody hears if this process fails"
-              action={<Button onClick={() => add("error")}>Add a failure email</Button>}
+              action={
+                <Only needs="architect">
+                  <Button onClick={() => add("error")}>Add a failure email</Button>
+                </Only>
+              }
             >
               Choose who is told. The standard mail already has the failed step, its error and a table of steps.
             </EmptyState>

@@ -12,6 +12,7 @@ import {
   Loaded,
   Notice,
   notifySuccess,
+  Only,
   TextLink,
   Time,
   Toolbar,
@@ -63,19 +64,23 @@ export function MailDetail({ id, onOpen }: MailDetailProps): ReactNode {
               actions={
                 <>
                   {(isUnsent || mail.status === "refused") && (
-                    <Button variant="default" size="xs" onClick={giveUp}>
-                      Discard
-                    </Button>
+                    <Only needs="operator">
+                      <Button variant="default" size="xs" onClick={giveUp}>
+                        Discard
+                      </Button>
+                    </Only>
                   )}
-                  <Button
-                    variant="default"
-                    size="xs"
-                    leftSection={<IconSend size={14} />}
-                    loading={send.isPending || mail.status === "sending"}
-                    onClick={() => (isUnsent ? sendNow(mail) : setResending(true))}
-                  >
-                    {isUnsent ? "Send now" : "Resend"}
-                  </Button>
+                  <Only needs="operator">
+                    <Button
+                      variant="default"
+                      size="xs"
+                      leftSection={<IconSend size={14} />}
+                      loading={send.isPending || mail.status === "sending"}
+                      onClick={() => (isUnsent ? sendNow(mail) : setResending(true))}
+                    >
+                      {isUnsent ? "Send now" : "Resend"}
+                    </Button>
+                  </Only>
                   <IconButton icon={IconX} label="Close" onClick={() => onOpen(undefined)} />
                 </>
               }

@@ -13,6 +13,7 @@ import {
   Loaded,
   notifyError,
   notifySuccess,
+  Only,
   Page,
   SearchInput,
   Split,
@@ -80,18 +81,22 @@ export default function MailPage(): ReactNode {
       actions={
         <>
           {Boolean(unsent?.held) && (
-            <Button variant="default" loading={discard.isPending} onClick={discardHeld}>
-              Discard held mail
-            </Button>
+            <Only needs="operator">
+              <Button variant="default" loading={discard.isPending} onClick={discardHeld}>
+                Discard held mail
+              </Button>
+            </Only>
           )}
           {Boolean(unsent?.waiting) && (
-            <Button
-              leftSection={<IconRefresh size={14} />}
-              loading={retry.isPending}
-              onClick={() => retry.mutate(null)}
-            >
-              Send waiting mail
-            </Button>
+            <Only needs="operator">
+              <Button
+                leftSection={<IconRefresh size={14} />}
+                loading={retry.isPending}
+                onClick={() => retry.mutate(null)}
+              >
+                Send waiting mail
+              </Button>
+            </Only>
           )}
         </>
       }

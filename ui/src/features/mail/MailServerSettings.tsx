@@ -2,12 +2,15 @@ import { Button, Grid, NumberInput, PasswordInput, Select, SimpleGrid, Stack, Te
 import { IconPlugConnected } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
 import { call, type MailServerInfo, type Smtp, useAction, useOperation } from "@/api";
+import { saveDefinition } from "@/app/saveDefinition";
 import {
   type Draft,
+  Editable,
   ErrorNotice,
   Loaded,
   Notice,
   notifySuccess,
+  Only,
   Pane,
   PathInput,
   SaveButtons,
@@ -44,13 +47,15 @@ export default function MailServerSettings(): ReactNode {
 function MailServerForm({ info }: { info: MailServerInfo }): ReactNode {
   const environment = useEnvironment();
   const draft = useDraft<Form, void>({
+    // An operator saves the password, which is kept on this computer.
+    needs: "operator",
     saved: { smtp: info.smtp, version: info.version, password: "" },
     problemsUnder: "smtp",
     onSave: async ({ smtp, password }, { version }) => {
       // First, so that mail which the new settings release finds it.
       if (password) await call("store_mail_password", { smtp, password });
       const replaces = version === null ? null : { name: "smtp", version };
-      await call("save_definition", { definition: { kind: "smtp", value: smtp }, replaces });
+      await saveDefinition({ definition: { kind: "smtp", value: smtp }, replaces });
     },
     onSaved: () => notifySuccess("Saved the mail server"),
   });
@@ -63,15 +68,17 @@ function MailServerForm({ info }: { info: MailServerInfo }): ReactNode {
   return (
     <>
       <Toolbar actions={<SaveButtons draft={draft} />}>
-        <Button
-          variant="default"
-          leftSection={<IconPlugConnected size={14} />}
-          loading={test.isPending}
-          onClick={() => test.mutate({ ...tried, to: null })}
-        >
-          Test
-        </Button>
-        <SendTest send={(to) => call("test_mail_server", { ...tried, to })} />
+        <Only needs="operator">
+          <Button
+            variant="default"
+            leftSection={<IconPlugConnected size={14} />}
+            loading={test.isPending}
+            onClick={() => test.mutate({ ...tried, to: null })}
+          >
+            Test
+          </Button>
+          <SendTest send={(to) => call("test_mail_server", { ...tried, to })} />
+        </Only>
       </Toolbar>
       <ErrorNotice banner error={draft.error ?? (isTested && test.error)} />
       {isTested && test.data && (
@@ -80,60 +87,66 @@ function MailServerForm({ info }: { info: MailServerInfo }): ReactNode {
         </Notice>
       )}
       <Pane narrow>
-        <Section title="Mail server">
-          <Stack gap="sm">
+        <Editable needs="architect">
+          <Section title="Mail server">
+            <Stack gap="sm">
+              <Grid>
+                <Grid.Col span={6}>
+                  <TextInput label="Server" placeholder="mail.example.com" {...draft.text("smtp.host")} />
+                </Grid.Col>
+                <Grid.Col span={3}>
+                  <Select label="Encryption" data={SECURITY} allowDeselect={false} {...draft.choice("smtp.security")} />
+                </Grid.Col>
+                <Grid.Col span={3}>
+                  <NumberInput
+                    label="Port"
+                    placeholder={DEFAULT_PORTS[smtp.security]}
+                    min={1}
+                    max={65535}
+                    allowDecimal={false}
+                    allowNegative={false}
+                    hideControls
+                    {...draft.number("smtp.port")}
+                  />
+                </Grid.Col>
+              </Grid>
+              <SimpleGrid cols={2}>
+                <TextInput label="From" placeholder="etl@example.com" {...draft.text("smtp.from")} />
+                <TextInput
+                  label="Outside production, send only to"
+                  placeholder="etl-dev@example.com"
+                  {...draft.optionalText("smtp.redirect_to")}
+                />
+              </SimpleGrid>
+              {environment !== "production" && !smtp.redirect_to && (
+                <Notice>
+                  This is a {environment} catalog, so its mail is held until you name an address to send it to.
+                </Notice>
+              )}
+            </Stack>
+          </Section>
+        </Editable>
+        <Editable needs="operator">
+          <SignIn key={info.version} draft={draft} info={info} />
+        </Editable>
+        <Editable needs="architect">
+          <Section title="Advanced">
             <Grid>
-              <Grid.Col span={6}>
-                <TextInput label="Server" placeholder="mail.example.com" {...draft.text("smtp.host")} />
-              </Grid.Col>
-              <Grid.Col span={3}>
-                <Select label="Encryption" data={SECURITY} allowDeselect={false} {...draft.choice("smtp.security")} />
-              </Grid.Col>
-              <Grid.Col span={3}>
-                <NumberInput
-                  label="Port"
-                  placeholder={DEFAULT_PORTS[smtp.security]}
-                  min={1}
-                  max={65535}
-                  allowDecimal={false}
-                  allowNegative={false}
-                  hideControls
-                  {...draft.number("smtp.port")}
+              <Grid.Col span={9}>
+                <PathInput
+                  label="Certificate of a private authority"
+                  placeholder="Only if this machine does not trust the server yet"
+                  mode="open"
+                  extensions={["pem", "crt", "cer"]}
+                  {...draft.optionalText("smtp.ca_file")}
                 />
               </Grid.Col>
+              <Grid.Col span={3}>
+                <TextInput label="Time-out" placeholder="30s" {...draft.optionalText("smtp.timeout")} />
+              </Grid.Col>
             </Grid>
-            <SimpleGrid cols={2}>
-              <TextInput label="From" placeholder="etl@example.com" {...draft.text("smtp.from")} />
-              <TextInput
-                label="Outside production, send only to"
-                placeholder="etl-dev@example.com"
-                {...draft.optionalText("smtp.redirect_to")}
-              />
-            </SimpleGrid>
-            {environment !== "production" && !smtp.redirect_to && (
-              <Notice>
-                This is a {environment} catalog, so its mail is held until you name an address to send it to.
-              </Notice>
-            )}
-          </Stack>
-        </Section>
-        <SignIn key={info.version} draft={draft} info={info} />
-        <Section title="Advanced">
-          <Grid>
-            <Grid.Col span={9}>
-              <PathInput
-                label="Certificate of a private authority"
-                placeholder="Only if this machine does not trust the server yet"
-                mode="open"
-                extensions={["pem", "crt", "cer"]}
-                {...draft.optionalText("smtp.ca_file")}
-              />
-            </Grid.Col>
-            <Grid.Col span={3}>
-              <TextInput label="Time-out" placeholder="30s" {...draft.optionalText("smtp.timeout")} />
-            </Grid.Col>
-          </Grid>
-        </Section>
+          </Section>
+        </Editable>
       </Pane>
     </>
   );

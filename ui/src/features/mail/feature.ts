@@ -6,7 +6,15 @@ import { links } from "@/app/location";
 export const feature: Feature = {
   routes: [{ path: "/mail", component: lazy(() => import("./MailPage")) }],
   nav: [{ section: "Notify", order: 20, label: "Mail", icon: IconMail, to: "/mail" }],
-  actions: [{ label: "Set up the mail server", hint: "SMTP", icon: IconMailCog, target: links.settings("mail") }],
+  actions: [
+    {
+      label: "Set up the mail server",
+      needs: "architect",
+      hint: "SMTP",
+      icon: IconMailCog,
+      target: links.settings("mail"),
+    },
+  ],
   notices: [lazy(() => import("./UnsentNotice"))],
   extensions: {
     processTabs: [{ id: "emails", label: "Emails", order: 20, component: lazy(() => import("./EmailsTab")) }],

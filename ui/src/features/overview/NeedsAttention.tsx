@@ -2,13 +2,24 @@ import { Box, Button, Text } from "@mantine/core";
 import { useNavigate } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { type Attention, useOperation } from "@/api";
-import { type Column, DataTable, ErrorNotice, formatCount, Section, StatusBadge, Time, useNow } from "@/components";
+import {
+  type Column,
+  DataTable,
+  ErrorNotice,
+  formatCount,
+  Section,
+  StatusBadge,
+  Time,
+  useCan,
+  useNow,
+} from "@/components";
 import { useRunStarter } from "../processes/start/useRunStarter";
 import { useSchedulerStatus } from "../schedules/useScheduler";
 import { type Concern, concernsOf } from "./concerns";
 
 export function NeedsAttention({ attention }: { attention: Attention }): ReactNode {
   const navigate = useNavigate();
+  const canRun = useCan("operator");
   const starter = useRunStarter();
   const now = useNow(15_000);
   // It reads the recent runs of every process, which is too much for each change of the catalog.
@@ -20,7 +31,7 @@ export function NeedsAttention({ attention }: { attention: Attention }): ReactNo
   const concerns = concernsOf(
     { attention, unusual: unusual.data ?? [], due: due.data ?? [], mail: mail.data, scheduler: scheduler.data },
     now,
-  );
+  ).map((concern) => (concern.start && !canRun ? { ...concern, start: undefined, action: "Open run" } : concern));
 
   function act({ start, subject, target }: Concern): void {
     if (start === "resume") starter.open({ process: subject, mode: "resume" });

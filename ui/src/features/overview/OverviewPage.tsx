@@ -1,7 +1,7 @@
 import { IconSitemap } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { useOperation } from "@/api";
-import { EmptyState, LinkButton, Loaded, Page, Pane } from "@/components";
+import { EmptyState, LinkButton, Loaded, Only, Page, Pane } from "@/components";
 import { NeedsAttention } from "./NeedsAttention";
 import { RunTimeline } from "./RunTimeline";
 import { Totals } from "./Totals";
@@ -9,7 +9,11 @@ import { Totals } from "./Totals";
 export default function OverviewPage(): ReactNode {
   const attention = useOperation("needs_attention", null, { every: 60_000 });
   const hasSchedules = (useOperation("scheduler_status", null).data?.active_schedules ?? 0) > 0;
-  const create = <LinkButton target={{ to: "/processes", search: { new: "1" } }}>New process</LinkButton>;
+  const create = (
+    <Only needs="architect">
+      <LinkButton target={{ to: "/processes", search: { new: "1" } }}>New process</LinkButton>
+    </Only>
+  );
   return (
     <Page title="Overview">
       <Loaded query={attention}>

@@ -15,6 +15,7 @@ export const feature: Feature = {
     },
     {
       label: "Send waiting mail now",
+      needs: "operator",
       icon: IconMailFast,
       run: () => request({ kind: "retry_mail" }),
       target: links.mail(),

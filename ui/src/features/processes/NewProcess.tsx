@@ -17,6 +17,7 @@ interface CreateProps {
 export function CreateProcess({ title, start, onClose }: CreateProps): ReactNode {
   const navigate = useNavigate();
   const draft = useDraft({
+    needs: "architect",
     saved: start,
     onSave: (value) => saveProcess({ ...value, name: value.name.trim() }, null),
     onSaved: (_, { name }) => void navigate(links.process(name.trim())),

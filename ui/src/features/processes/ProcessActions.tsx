@@ -13,7 +13,7 @@ import { useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
 import { type Process, pickPath, useAction } from "@/api";
 import { links } from "@/app/location";
-import { confirm, IconButton, notifyError, SaveButtons, useEnvironment, useShortcut } from "@/components";
+import { confirm, IconButton, notifyError, Only, SaveButtons, useCan, useEnvironment, useShortcut } from "@/components";
 import { processNamed } from "./definition";
 import { CreateProcess } from "./NewProcess";
 import { useRunStarter } from "./start/useRunStarter";
@@ -29,6 +29,7 @@ export function ProcessActions({ process, locked, draft }: ActionsProps): ReactN
   const { name } = process;
   const navigate = useNavigate();
   const environment = useEnvironment();
+  const canRun = useCan("operator");
   const starter = useRunStarter();
   const [copying, setCopying] = useState(false);
   const lock = useAction("set_lock");
@@ -49,7 +50,7 @@ export function ProcessActions({ process, locked, draft }: ActionsProps): ReactN
   // Saving a new name opens another page, which would close the run's dialog.
   const isRenamed = draft.value.name !== name;
   useShortcut("mod+Enter", () => {
-    if (!isRenamed && !document.querySelector('[role="dialog"]')) void saveThen(starter.run);
+    if (canRun && !isRenamed && !document.querySelector('[role="dialog"]')) void saveThen(starter.run);
   });
 
   async function exportToFile(): Promise<void> {
@@ -65,28 +66,30 @@ export function ProcessActions({ process, locked, draft }: ActionsProps): ReactN
 
   return (
     <>
-      {draft.dirty && <SaveButtons draft={draft} />}
-      <Button
-        variant={draft.dirty ? "default" : "filled"}
-        title="Ctrl+Enter"
-        leftSection={<IconPlayerPlay size={14} />}
-        disabled={isRenamed}
-        loading={starter.starting}
-        onClick={() => saveThen(starter.run)}
-      >
-        {draft.dirty ? "Save and run" : "Run"}
-      </Button>
-      <IconButton
-        icon={IconAdjustments}
-        label="Run with options"
-        disabled={isRenamed}
-        onClick={() => saveThen((saved) => starter.open({ process: saved }))}
-      />
-      <IconButton
-        icon={locked ? IconLockOpen : IconLock}
-        label={locked ? "Unlock" : "Lock against new runs"}
-        onClick={() => lock.mutate({ process: name, locked: !locked })}
-      />
+      {(draft.dirty || draft.lacks) && <SaveButtons draft={draft} />}
+      <Only needs="operator">
+        <Button
+          variant={draft.dirty ? "default" : "filled"}
+          title="Ctrl+Enter"
+          leftSection={<IconPlayerPlay size={14} />}
+          disabled={isRenamed}
+          loading={starter.starting}
+          onClick={() => saveThen(starter.run)}
+        >
+          {draft.dirty ? "Save and run" : "Run"}
+        </Button>
+        <IconButton
+          icon={IconAdjustments}
+          label="Run with options"
+          disabled={isRenamed}
+          onClick={() => saveThen((saved) => starter.open({ process: saved }))}
+        />
+        <IconButton
+          icon={locked ? IconLockOpen : IconLock}
+          label={locked ? "Unlock" : "Lock against new runs"}
+          onClick={() => lock.mutate({ process: name, locked: !locked })}
+        />
+      </Only>
       <Menu>
         <Menu.Target>
           <ActionIcon aria-label="More actions">
@@ -94,9 +97,11 @@ export function ProcessActions({ process, locked, draft }: ActionsProps): ReactN
           </ActionIcon>
         </Menu.Target>
         <Menu.Dropdown>
-          <Menu.Item leftSection={<IconCopy size={14} />} disabled={draft.dirty} onClick={() => setCopying(true)}>
-            Duplicate
-          </Menu.Item>
+          <Only needs="architect">
+            <Menu.Item leftSection={<IconCopy size={14} />} disabled={draft.dirty} onClick={() => setCopying(true)}>
+              Duplicate
+            </Menu.Item>
+          </Only>
           <Menu.Item
             leftSection={<IconFileExport size={14} />}
             disabled={draft.dirty}
@@ -105,10 +110,12 @@ export function ProcessActions({ process, locked, draft }: ActionsProps): ReactN
             Export to a file
           </Menu.Item>
           {draft.dirty && <Menu.Label>Save first to duplicate or export</Menu.Label>}
-          <Menu.Divider />
-          <Menu.Item color="red" leftSection={<IconTrash size={14} />} onClick={remove}>
-            Delete
-          </Menu.Item>
+          <Only needs="architect">
+            <Menu.Divider />
+            <Menu.Item color="red" leftSection={<IconTrash size={14} />} onClick={remove}>
+              Delete
+            </Menu.Item>
+          </Only>
         </Menu.Dropdown>
       </Menu>
       {starter.dialog}

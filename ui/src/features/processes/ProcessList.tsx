@@ -14,6 +14,7 @@ import {
   formatTime,
   IconButton,
   Loaded,
+  Only,
   Page,
   RunStrip,
   SearchInput,
@@ -21,6 +22,7 @@ import {
   TextLink,
   Time,
   Toolbar,
+  useCan,
   useNow,
 } from "@/components";
 import { Barriers } from "./Barriers";
@@ -43,9 +45,11 @@ export default function ProcessList(): ReactNode {
   const processes = useOperation("list_processes", null);
   const [creating, setCreating] = useSearchParam("new");
   const create = (
-    <Button leftSection={<IconPlus size={14} />} onClick={() => setCreating("1")}>
-      New process
-    </Button>
+    <Only needs="architect">
+      <Button leftSection={<IconPlus size={14} />} onClick={() => setCreating("1")}>
+        New process
+      </Button>
+    </Only>
   );
   const count = processes.data?.length ?? 0;
   return (
@@ -73,6 +77,7 @@ export default function ProcessList(): ReactNode {
 
 function ProcessTable({ all }: { all: ProcessSummary[] }): ReactNode {
   const navigate = useNavigate();
+  const canRun = useCan("operator");
   const starter = useRunStarter();
   const [text, setText] = useState("");
   const [filter, setFilter] = useState("All");
@@ -131,7 +136,7 @@ function ProcessTable({ all }: { all: ProcessSummary[] }): ReactNode {
       </Toolbar>
       <DataTable
         label="Processes"
-        columns={columns}
+        columns={columns.filter(({ id }) => canRun || id !== "run")}
         rows={matching(all, text).filter((process) => FILTERS[filter]?.(process))}
         rowKey={({ id }) => id}
         rowHeight={48}

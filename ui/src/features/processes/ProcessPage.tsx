@@ -3,7 +3,7 @@ import { type ReactNode, useState } from "react";
 import { type Stored, useOperation } from "@/api";
 import { links, usePathParam, useSearchParam } from "@/app/location";
 import { extensions } from "@/app/registry";
-import { Loaded, Page, PageTabs, StatusBadge, TextLink, Time } from "@/components";
+import { Editable, Loaded, Page, PageTabs, StatusBadge, TextLink, Time } from "@/components";
 import { Barriers } from "./Barriers";
 import { nameKey, processIn, processNamed } from "./definition";
 import { ProcessActions } from "./ProcessActions";
@@ -66,7 +66,15 @@ function ProcessEditor({ stored }: { stored: Stored }): ReactNode {
         onChange={setTab}
         tabs={[
           { id: "steps", label: "Steps", count: draft.value.step.length, content: steps },
-          { id: "settings", label: "Settings", content: <SettingsTab process={name} id={summary?.id} draft={draft} /> },
+          {
+            id: "settings",
+            label: "Settings",
+            content: (
+              <Editable needs="architect">
+                <SettingsTab process={name} id={summary?.id} draft={draft} />
+              </Editable>
+            ),
+          },
           { id: "values", label: "Saved values", content: <ValuesTab process={process} /> },
           { id: "runs", label: "Runs", content: <RunsTab process={name} /> },
           ...extensions("processTabs").map(({ id, label, component: Tab }) => ({

@@ -11,7 +11,9 @@ import {
   IconButton,
   Loaded,
   Notice,
+  Only,
   Time,
+  useCan,
   useDraft,
 } from "@/components";
 import { nameKey } from "./definition";
@@ -21,6 +23,7 @@ const keyOf = ({ step, name }: NewValue): string => JSON.stringify([step, name])
 export function ValuesTab({ process }: { process: Process }): ReactNode {
   const values = useOperation("list_saved_values", process.name);
   const [edited, edit] = useState<SavedValue>();
+  const canChange = useCan("operator");
   const setting = useAction("set_saved_value");
   const resetting = useAction("reset_saved_value");
   const stepNames = new Map(process.step.map(({ name }) => [nameKey(name), name]));
@@ -71,22 +74,24 @@ export function ValuesTab({ process }: { process: Process }): ReactNode {
               <Notice key={keyOf(value)} banner tone="yellow" title={`${value.name} (${owner(value)}) is in doubt.`}>
                 A run was cut off while committing. Look at the data, then say whether its work was kept. The step will
                 not run until you do.
-                <Group gap="xs" mt="xs">
-                  <Button size="xs" variant="default" onClick={() => settle(value, true)}>
-                    It was kept: use {value.doubted_value ?? "NULL"}
-                  </Button>
-                  <Button size="xs" variant="default" onClick={() => settle(value, false)}>
-                    It was not kept: use {value.value ?? "the first value"}
-                  </Button>
-                </Group>
+                <Only needs="operator">
+                  <Group gap="xs" mt="xs">
+                    <Button size="xs" variant="default" onClick={() => settle(value, true)}>
+                      It was kept: use {value.doubted_value ?? "NULL"}
+                    </Button>
+                    <Button size="xs" variant="default" onClick={() => settle(value, false)}>
+                      It was not kept: use {value.value ?? "the first value"}
+                    </Button>
+                  </Group>
+                </Only>
               </Notice>
             ))}
           <DataTable
             label="Saved values"
-            columns={columns}
+            columns={columns.filter(({ id }) => canChange || id !== "actions")}
             rows={rows}
             rowKey={keyOf}
-            onOpen={edit}
+            onOpen={canChange ? edit : undefined}
             empty={
               <EmptyState icon={IconBookmark} title="No saved values">
                 What a procedure returns in its output parameters, such as the last id that it loaded, is saved here and

@@ -1,5 +1,6 @@
-import { call, type Named, type Process, type Replaces, type Stored } from "@/api";
+import type { Named, Process, Replaces, Stored } from "@/api";
 import { links } from "@/app/location";
+import { saveDefinition } from "@/app/saveDefinition";
 import type { Target } from "@/components";
 
 export const processNamed = (name: string): Named => ({ kind: "process", name });
@@ -8,7 +9,7 @@ export const processNamed = (name: string): Named => ({ kind: "process", name })
 export const processIn = (stored: Stored): Process => stored.definition.value as Process;
 
 export const saveProcess = (value: Process, replaces: Replaces | null): Promise<Stored> =>
-  call("save_definition", { definition: { kind: "process", value }, replaces });
+  saveDefinition({ definition: { kind: "process", value }, replaces });
 
 export const stepLink = (process: string, step: string): Target => ({ ...links.process(process), search: { step } });
 

@@ -11,7 +11,9 @@ export const feature: Feature = {
     { path: "/processes/$name", component: lazy(() => import("./ProcessPage")) },
   ],
   nav: [{ section: "Build", order: 10, label: "Processes", icon: IconSitemap, to: "/processes" }],
-  actions: [{ label: "New process", icon: IconPlus, target: { to: "/processes", search: { new: "1" } } }],
+  actions: [
+    { label: "New process", needs: "architect", icon: IconPlus, target: { to: "/processes", search: { new: "1" } } },
+  ],
   search: async (text) =>
     matching(await call("list_processes", null), text).map(({ name }) => ({
       label: name,

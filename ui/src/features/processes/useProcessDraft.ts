@@ -1,5 +1,5 @@
 // One draft for the Steps and Settings tabs.
-import { useMemo, useRef } from "react";
+import { useMemo } from "react";
 import { type ApiError, call, type Process, type Stored } from "@/api";
 import { toApiError } from "@/api/errors";
 import { type Draft, useDraft } from "@/components";
@@ -14,10 +14,7 @@ export type EditedProcess = Omit<Process, "step" | "parameters"> & {
   version: number;
 };
 
-export interface ProcessDraft extends Draft<EditedProcess> {
-  /** Saves even over someone else's change to the same settings. */
-  overwrite: () => Promise<boolean>;
-}
+export type ProcessDraft = Draft<EditedProcess>;
 
 interface Events {
   onSaved: (name: string) => void;
@@ -31,43 +28,36 @@ function toEdited(stored: Stored): EditedProcess {
 }
 
 /** Lays the changed settings over the latest version, so that only a change to the same setting is a conflict. */
-async function saveChanges(value: EditedProcess, base: EditedProcess, overwrites: boolean): Promise<Stored> {
+async function saveChanges(value: EditedProcess, base: EditedProcess): Promise<Stored> {
   const problems = rowProblems(value.parameters);
   if (problems.length > 0) throw { kind: "invalid", message: "A parameter is wrong", problems } satisfies ApiError;
 
-  const latest = toEdited(await call("get_definition", processNamed(base.name)));
+  // If it has been renamed or deleted, the save is what finds out which.
+  const latest = await call("get_definition", processNamed(base.name)).then(toEdited, () => base);
   const keys = (Object.keys(value) as (keyof EditedProcess)[]).filter((key) => key !== "version");
   const changed = keys.filter((key) => !isSame(value[key], base[key]));
   const clashes = changed.some((key) => !isSame(latest[key], base[key]) && !isSame(latest[key], value[key]));
   const { version, ...merged } = { ...latest, ...Object.fromEntries(changed.map((key) => [key, value[key]])) };
   return saveProcess(
     { ...merged, step: unplace(merged.step), parameters: fromRows(merged.parameters) },
-    // Given the stale version, the engine refuses and describes the difference.
-    { name: latest.name, version: clashes && !overwrites ? base.version : version },
+    // Given the stale version, the engine refuses, and the two changes are shown and merged.
+    { name: latest.name, version: clashes ? base.version : version },
   );
 }
 
 export function useProcessDraft(stored: Stored, { onSaved, onProblem }: Events): ProcessDraft {
-  const overwrites = useRef(false);
-  const draft = useDraft({
+  return useDraft({
+    needs: "architect",
     saved: useMemo(() => toEdited(stored), [stored]),
     survives: ["tab", "step"],
     onSave: (value, base) =>
-      saveChanges(value, base, overwrites.current).catch((thrown: unknown) => {
+      saveChanges(value, base).catch((thrown: unknown) => {
         const [first] = toApiError(thrown).problems;
         if (first) onProblem(first.path);
         throw thrown;
       }),
     onSaved: (result) => onSaved(processIn(result).name),
   });
-
-  async function overwrite(): Promise<boolean> {
-    overwrites.current = true;
-    const saved = await draft.save();
-    overwrites.current = false;
-    return saved;
-  }
-  return { ...draft, overwrite };
 }
 
 /** The position of the step that a problem's path is in. */

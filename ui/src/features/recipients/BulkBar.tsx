@@ -23,7 +23,7 @@ export function BulkBar({ selection }: { selection: Selection }): ReactNode {
     if (await confirm({ title: `Deactivate ${chosen}?`, message, action: "Deactivate" })) apply({ kind: "deactivate" });
   }
   async function remove(): Promise<void> {
-    const message = "They leave every group and list, and this cannot be undone.";
+    const message = "They leave every group and list. Deactivating keeps their places.";
     if (await confirm({ title: `Delete ${chosen}?`, message, action: "Delete", danger: true }))
       apply({ kind: "delete" });
   }

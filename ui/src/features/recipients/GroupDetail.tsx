@@ -10,9 +10,11 @@ import {
   formatCount,
   IconButton,
   Loaded,
+  Only,
   Pane,
   Section,
   TextLink,
+  useCan,
 } from "@/components";
 import { pastedInto } from "./importOptions";
 import { PersonState } from "./PeopleTable";
@@ -67,6 +69,7 @@ export function GroupDetail({ group: { name, gets }, onRename, onDeleted }: Grou
   const filter = { ...EVERYONE, group: name };
   const members = usePages("list_people", { filter, slice: FIRST_PAGE }, { rows: rowsOf, next: nextPage });
   const count = usePeopleCount(filter);
+  const canEdit = useCan("recipient_admin");
   const edit = useAction("edit_people");
   const remove = useAction("delete_definition", { success: `Deleted the group ${name}`, onSuccess: onDeleted });
 
@@ -111,20 +114,26 @@ export function GroupDetail({ group: { name, gets }, onRename, onDeleted }: Grou
         <Title order={2} size="h1" mr="auto" lineClamp={1}>
           {name}
         </Title>
-        <IconButton icon={IconPencil} label="Rename group" onClick={onRename} />
-        <IconButton icon={IconTrash} label="Delete group" onClick={confirmDelete} />
+        <Only needs="recipient_admin">
+          <IconButton icon={IconPencil} label="Rename group" onClick={onRename} />
+          <IconButton icon={IconTrash} label="Delete group" onClick={confirmDelete} />
+        </Only>
       </Group>
       <Section
         flush
         title="Members"
         description={count ? formatCount(count, "person", "people") : undefined}
-        actions={<AddMember group={name} />}
+        actions={
+          <Only needs="recipient_admin">
+            <AddMember group={name} />
+          </Only>
+        }
       >
         <Loaded query={members}>
           {(rows) => (
             <DataTable
               label={`Members of ${name}`}
-              columns={columns}
+              columns={columns.filter(({ id }) => canEdit || id !== "remove")}
               rows={rows}
               rowKey={({ email }) => email}
               paging={members}

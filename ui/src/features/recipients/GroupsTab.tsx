@@ -1,8 +1,9 @@
 import { Button, TextInput } from "@mantine/core";
 import { IconPlus, IconUsersGroup } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
-import { call, type GroupSummary, useOperation, usePages } from "@/api";
+import { type GroupSummary, useOperation, usePages } from "@/api";
 import { useSearchParam } from "@/app/location";
+import { saveDefinition } from "@/app/saveDefinition";
 import {
   type Column,
   DataTable,
@@ -10,6 +11,7 @@ import {
   FormModal,
   formatNumber,
   Loaded,
+  Only,
   SearchInput,
   Split,
   Toolbar,
@@ -38,7 +40,7 @@ function GroupForm({ saved, onDone }: { saved: Editable; onDone: (name?: string)
   const draft = useDraft({
     saved,
     onSave: ({ name }, base) =>
-      call("save_definition", {
+      saveDefinition({
         definition: { kind: "group", value: { name: name.trim() } },
         replaces: base.version === null ? null : { name: base.name, version: base.version },
       }),
@@ -94,9 +96,11 @@ export function GroupsTab(): ReactNode {
     <>
       <Toolbar>
         <SearchInput label="Search groups" onSearch={setSearch} />
-        <Button variant="default" leftSection={<IconPlus size={14} />} onClick={() => setEditing(NEW_GROUP)}>
-          New group
-        </Button>
+        <Only needs="recipient_admin">
+          <Button variant="default" leftSection={<IconPlus size={14} />} onClick={() => setEditing(NEW_GROUP)}>
+            New group
+          </Button>
+        </Only>
       </Toolbar>
       {shown === undefined ? list : <Split size="clamp(340px, 34%, 520px)" first={list} second={detail} />}
       {editing && (

@@ -1,7 +1,7 @@
 import { Checkbox } from "@mantine/core";
 import { type ReactNode, useRef } from "react";
 import { type PeopleFilter, type Person, usePages } from "@/api";
-import { type Column, DataTable, Loaded, StatusBadge } from "@/components";
+import { type Column, DataTable, Loaded, StatusBadge, useCan } from "@/components";
 import { TwoLines } from "./parts";
 import { FIRST_PAGE, nextPage, rowsOf } from "./queries";
 import type { Selection } from "./useSelection";
@@ -44,6 +44,7 @@ interface PeopleTableProps {
 
 export function PeopleTable({ filter, selection, shown, onOpen, empty }: PeopleTableProps): ReactNode {
   const pages = usePages("list_people", { filter, slice: FIRST_PAGE }, { rows: rowsOf, next: nextPage });
+  const canEdit = useCan("recipient_admin");
   const lastTicked = useRef("");
 
   /** With Shift, everyone from the last tick to this one. */
@@ -84,7 +85,7 @@ export function PeopleTable({ filter, selection, shown, onOpen, empty }: PeopleT
           // Another filter starts at the top again.
           key={JSON.stringify(filter)}
           label="People"
-          columns={[ticks, ...(shown ? NARROW : WIDE)]}
+          columns={[...(canEdit ? [ticks] : []), ...(shown ? NARROW : WIDE)]}
           rows={rows}
           rowKey={({ email }) => email}
           rowHeight={42}

@@ -3,7 +3,7 @@ import { IconPencil, IconReplaceUser, IconTrash, IconX } from "@tabler/icons-rea
 import { Link } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
 import { type PersonPage, useAction, useOperation } from "@/api";
-import { confirm, Facts, IconButton, Loaded, Notice, Pane, Time } from "@/components";
+import { confirm, Facts, IconButton, Loaded, Notice, Only, Pane, Time } from "@/components";
 import { groupLink } from "./groupLink";
 import { PersonState } from "./PeopleTable";
 import { PersonForm } from "./PersonForm";
@@ -32,7 +32,7 @@ function Details({ page, onShow }: { page: PersonPage } & Pick<PersonDetailProps
   const close = (): void => setDialog(null);
 
   async function confirmDelete(): Promise<void> {
-    const message = "They leave every group and list, and this cannot be undone. Deactivating keeps their places.";
+    const message = "They leave every group and list. Deactivating keeps their places.";
     if (await confirm({ title: `Delete ${who}?`, message, action: "Delete", danger: true })) {
       remove.mutate({ kind: "recipient", name: email });
     }
@@ -45,23 +45,25 @@ function Details({ page, onShow }: { page: PersonPage } & Pick<PersonDetailProps
           {who}
         </Title>
         <Group gap="xs" wrap="nowrap" flex="none">
-          <Button variant="default" leftSection={<IconReplaceUser size={14} />} onClick={() => setDialog("replace")}>
-            Replace
-          </Button>
-          <Button
-            variant="default"
-            loading={edit.isPending}
-            onClick={() =>
-              edit.mutate({
-                people: { kind: "these", emails: [email] },
-                action: { kind: active ? "deactivate" : "activate" },
-              })
-            }
-          >
-            {active ? "Deactivate" : "Activate"}
-          </Button>
-          <IconButton icon={IconPencil} label="Edit person" onClick={() => setDialog("edit")} />
-          <IconButton icon={IconTrash} label="Delete person" onClick={confirmDelete} />
+          <Only needs="recipient_admin">
+            <Button variant="default" leftSection={<IconReplaceUser size={14} />} onClick={() => setDialog("replace")}>
+              Replace
+            </Button>
+            <Button
+              variant="default"
+              loading={edit.isPending}
+              onClick={() =>
+                edit.mutate({
+                  people: { kind: "these", emails: [email] },
+                  action: { kind: active ? "deactivate" : "activate" },
+                })
+              }
+            >
+              {active ? "Deactivate" : "Activate"}
+            </Button>
+            <IconButton icon={IconPencil} label="Edit person" onClick={() => setDialog("edit")} />
+            <IconButton icon={IconTrash} label="Delete person" onClick={confirmDelete} />
+          </Only>
           <IconButton icon={IconX} label="Close person" onClick={() => onShow(null)} />
         </Group>
       </Group>

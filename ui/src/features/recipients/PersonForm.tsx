@@ -1,6 +1,7 @@
 import { Switch, TagsInput, TextInput } from "@mantine/core";
 import { type ReactNode, useState } from "react";
-import { call, type Recipient } from "@/api";
+import type { Recipient } from "@/api";
+import { saveDefinition } from "@/app/saveDefinition";
 import { FormModal, useDraft } from "@/components";
 import { useGroupSuggestions } from "./queries";
 
@@ -17,9 +18,10 @@ interface PersonFormProps {
 export function PersonForm({ saved = NEW_PERSON, onSaved, onClose }: PersonFormProps): ReactNode {
   const [typedGroup, setTypedGroup] = useState("");
   const draft = useDraft({
+    needs: "recipient_admin",
     saved,
     onSave: ({ version: _, ...value }, { email, version }) =>
-      call("save_definition", {
+      saveDefinition({
         definition: { kind: "recipient", value },
         replaces: version === null ? null : { name: email, version },
       }),

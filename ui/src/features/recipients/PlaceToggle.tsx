@@ -1,5 +1,6 @@
 import type { KeyboardEvent, ReactNode } from "react";
 import type { Field, Notification, Place } from "@/api";
+import { useCan } from "@/components";
 import classes from "./recipients.module.css";
 import { describe, FIELD_LABELS, FIELDS } from "./words";
 
@@ -31,6 +32,7 @@ function moveFocus(event: KeyboardEvent<HTMLButtonElement>): void {
 }
 
 export function PlaceToggle({ who, notification, place, quiet = false, onChange }: PlaceToggleProps): ReactNode {
+  const canEdit = useCan("recipient_admin");
   const byGroup = place?.through[0];
   const fields = notification.kind === "report" && notification.on ? FIELDS.slice(0, 1) : FIELDS;
   return (
@@ -46,12 +48,12 @@ export function PlaceToggle({ who, notification, place, quiet = false, onChange 
             type="button"
             aria-label={`${FIELD_LABELS[field]}: ${who}, ${describe(notification)}`}
             aria-pressed={chosen}
-            aria-disabled={overruled}
+            aria-disabled={overruled || !canEdit}
             data-through={through}
             title={
               through || overruled ? `${FIELD_LABELS[byGroup.field]} through the group ${byGroup.group}` : undefined
             }
-            onClick={() => overruled || onChange(chosen ? null : field)}
+            onClick={() => overruled || !canEdit || onChange(chosen ? null : field)}
             onKeyDown={moveFocus}
           >
             {FIELD_LABELS[field]}

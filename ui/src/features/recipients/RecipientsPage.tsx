@@ -4,7 +4,7 @@ import { useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
 import { pickPath, useAction } from "@/api";
 import { links, useSearchParam } from "@/app/location";
-import { formatCount, notifyError, Page, PageTabs } from "@/components";
+import { formatCount, notifyError, Only, Page, PageTabs, ReadOnlyBadge } from "@/components";
 import { GridTab } from "./GridTab";
 import { GroupsTab } from "./GroupsTab";
 import { ImportDialog } from "./ImportDialog";
@@ -31,9 +31,11 @@ export default function RecipientsPage(): ReactNode {
     if (file !== null) save.mutate({ file, filter: isFiltered ? filter : EVERYONE });
   }
   const importButton = (
-    <Button variant="default" leftSection={<IconUpload size={14} />} onClick={() => open("import")}>
-      Import
-    </Button>
+    <Only needs="recipient_admin">
+      <Button variant="default" leftSection={<IconUpload size={14} />} onClick={() => open("import")}>
+        Import
+      </Button>
+    </Only>
   );
   const actions = (
     <>
@@ -46,9 +48,11 @@ export default function RecipientsPage(): ReactNode {
       >
         {isFiltered ? "Export these" : "Export"}
       </Button>
-      <Button leftSection={<IconPlus size={14} />} onClick={() => open("new")}>
-        Add person
-      </Button>
+      <Only needs="recipient_admin">
+        <Button leftSection={<IconPlus size={14} />} onClick={() => open("new")}>
+          Add person
+        </Button>
+      </Only>
     </>
   );
   const people = (
@@ -59,7 +63,7 @@ export default function RecipientsPage(): ReactNode {
     />
   );
   return (
-    <Page title="Recipients" actions={actions}>
+    <Page title="Recipients" meta={<ReadOnlyBadge needs="recipient_admin" />} actions={actions}>
       <PageTabs
         value={tab}
         onChange={setTab}

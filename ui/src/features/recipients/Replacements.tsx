@@ -3,7 +3,7 @@ import { notifications } from "@mantine/notifications";
 import { IconArrowBackUp, IconReplaceUser } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { type Replacement, useAction, usePages } from "@/api";
-import { type Column, confirm, DataTable, EmptyState, Loaded, notifySuccess, Time } from "@/components";
+import { type Column, confirm, DataTable, EmptyState, Loaded, notifySuccess, Only, Time } from "@/components";
 import { FIRST_PAGE, nextPage, rowsOf } from "./queries";
 
 export function UndoButton({ replacement: { id, leaver, successor } }: { replacement: Replacement }): ReactNode {
@@ -19,15 +19,17 @@ export function UndoButton({ replacement: { id, leaver, successor } }: { replace
     if (await confirm({ title: "Undo this replacement?", message, action: "Undo replacement" })) undo.mutate(id);
   }
   return (
-    <Button
-      variant="default"
-      size="xs"
-      leftSection={<IconArrowBackUp size={14} />}
-      loading={undo.isPending}
-      onClick={ask}
-    >
-      Undo
-    </Button>
+    <Only needs="recipient_admin">
+      <Button
+        variant="default"
+        size="xs"
+        leftSection={<IconArrowBackUp size={14} />}
+        loading={undo.isPending}
+        onClick={ask}
+      >
+        Undo
+      </Button>
+    </Only>
   );
 }
 

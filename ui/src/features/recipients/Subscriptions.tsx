@@ -4,7 +4,7 @@ import { IconPlus } from "@tabler/icons-react";
 import { Fragment, type ReactNode, useState } from "react";
 import { type Notification, type Subscription, useAction, useOperation } from "@/api";
 import { links } from "@/app/location";
-import { type Column, DataTable, formatCount, Section, TextLink } from "@/components";
+import { type Column, DataTable, formatCount, Only, Section, TextLink } from "@/components";
 import { groupLink } from "./groupLink";
 import { PlaceToggle } from "./PlaceToggle";
 import { SUGGESTIONS, TYPING_PAUSE_MS } from "./queries";
@@ -90,10 +90,12 @@ export function Subscriptions({ entry, gets }: { entry: string; gets: Subscripti
       title="Gets"
       description={gets.length > 0 && formatCount(gets.length, "notification")}
       actions={
-        <AddNotification
-          except={new Set(gets.map(({ notification }) => notification.id))}
-          onAdd={(notification) => setPlace({ notification, entry, field: "to" })}
-        />
+        <Only needs="recipient_admin">
+          <AddNotification
+            except={new Set(gets.map(({ notification }) => notification.id))}
+            onAdd={(notification) => setPlace({ notification, entry, field: "to" })}
+          />
+        </Only>
       }
     >
       <DataTable

@@ -11,8 +11,18 @@ export const feature: Feature = {
   routes: [{ path: "/recipients", component: lazy(() => import("./RecipientsPage")) }],
   nav: [{ section: "Notify", order: 10, label: "Recipients", icon: IconUsers, to: "/recipients" }],
   actions: [
-    { label: "Add a person", hint: "Recipients", target: { to: "/recipients", search: { open: "new" } } },
-    { label: "Import recipients", hint: "Recipients", target: { to: "/recipients", search: { open: "import" } } },
+    {
+      label: "Add a person",
+      needs: "recipient_admin",
+      hint: "Recipients",
+      target: { to: "/recipients", search: { open: "new" } },
+    },
+    {
+      label: "Import recipients",
+      needs: "recipient_admin",
+      hint: "Recipients",
+      target: { to: "/recipients", search: { open: "import" } },
+    },
     { label: "Who gets what", hint: "Recipients", target: { to: "/recipients", search: { tab: "grid" } } },
   ],
   search: async (search) => {

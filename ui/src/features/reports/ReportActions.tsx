@@ -4,7 +4,7 @@ import { useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
 import { type Report, useAction } from "@/api";
 import { links } from "@/app/location";
-import { confirm, ErrorNotice, IconButton, Notice, SaveButtons, useEnvironment } from "@/components";
+import { confirm, ErrorNotice, IconButton, Notice, Only, SaveButtons, useEnvironment } from "@/components";
 import type { ReportDraft } from "./useReportDraft";
 
 interface ActionsProps {
@@ -40,23 +40,29 @@ export function ReportActions({ report, draft, isBusy, onStarted }: ActionsProps
 
   return (
     <>
-      {draft.dirty && <SaveButtons draft={draft} />}
+      {(draft.dirty || draft.lacks) && <SaveButtons draft={draft} />}
       {isBusy ? (
-        <Button variant="default" leftSection={<IconPlayerStop size={14} />} onClick={() => cancel.mutate(code)}>
-          Cancel run
-        </Button>
+        <Only needs="operator">
+          <Button variant="default" leftSection={<IconPlayerStop size={14} />} onClick={() => cancel.mutate(code)}>
+            Cancel run
+          </Button>
+        </Only>
       ) : (
-        <Button
-          variant={draft.dirty ? "default" : "filled"}
-          leftSection={<IconPlayerPlay size={14} />}
-          // Saving a new code opens another page, which would close the dialog.
-          disabled={draft.value.code !== code}
-          onClick={saveThenAsk}
-        >
-          {draft.dirty ? "Save and run" : "Run"}
-        </Button>
+        <Only needs="operator">
+          <Button
+            variant={draft.dirty ? "default" : "filled"}
+            leftSection={<IconPlayerPlay size={14} />}
+            // Saving a new code opens another page, which would close the dialog.
+            disabled={draft.value.code !== code}
+            onClick={saveThenAsk}
+          >
+            {draft.dirty ? "Save and run" : "Run"}
+          </Button>
+        </Only>
       )}
-      <IconButton icon={IconTrash} label="Delete report" onClick={remove} />
+      <Only needs="architect">
+        <IconButton icon={IconTrash} label="Delete report" onClick={remove} />
+      </Only>
       {isAsking && <RunDialog report={report} onStarted={onStarted} onClose={() => setAsking(false)} />}
     </>
   );

@@ -3,7 +3,7 @@ import { useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
 import { type Report, useOperation } from "@/api";
 import { links, useSearchParam } from "@/app/location";
-import { ErrorNotice, Notice, Page, PageTabs, Pane, SaveButtons, StatusBadge, Time } from "@/components";
+import { Editable, ErrorNotice, Notice, Page, PageTabs, Pane, SaveButtons, StatusBadge, Time } from "@/components";
 import { ScheduleList } from "../schedules/ScheduleList";
 import { FilesTab } from "./FilesTab";
 import { reportTab } from "./finding";
@@ -91,8 +91,24 @@ export function ReportEditor({ report, version }: { report: Report; version: num
             count: draft.value.sheet.length,
             content: <SheetsTab draft={draft} selected={sheet} onSelect={setSheet} />,
           },
-          { id: "settings", label: "Settings", content: <SettingsTab draft={draft} /> },
-          { id: "mail", label: "Mail", content: <MailTab draft={draft} /> },
+          {
+            id: "settings",
+            label: "Settings",
+            content: (
+              <Editable needs="architect">
+                <SettingsTab draft={draft} />
+              </Editable>
+            ),
+          },
+          {
+            id: "mail",
+            label: "Mail",
+            content: (
+              <Editable needs="architect">
+                <MailTab draft={draft} />
+              </Editable>
+            ),
+          },
           ...(isNew ? [] : tabsOfSaved),
         ]}
       />

@@ -12,6 +12,7 @@ import {
   formatNumber,
   LinkButton,
   Loaded,
+  Only,
   Page,
   SearchInput,
   StatusBadge,
@@ -55,9 +56,11 @@ export function ReportList(): ReactNode {
   const [text, setText] = useState("");
   const count = reports.data?.length;
   const create = (
-    <LinkButton target={NEW_REPORT} leftSection={<IconPlus size={14} />}>
-      New report
-    </LinkButton>
+    <Only needs="architect">
+      <LinkButton target={NEW_REPORT} leftSection={<IconPlus size={14} />}>
+        New report
+      </LinkButton>
+    </Only>
   );
   return (
     <Page title="Reports" meta={count ? formatCount(count, "report") : undefined} actions={count ? create : undefined}>

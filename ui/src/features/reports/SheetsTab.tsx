@@ -10,7 +10,7 @@ import {
 } from "@tabler/icons-react";
 import { type ReactNode, useRef, useState } from "react";
 import type { ReportSheet } from "@/api";
-import { IconButton, Split, SqlEditor, Toolbar, useShortcut } from "@/components";
+import { Editable, IconButton, Only, Split, SqlEditor, Toolbar, useShortcut } from "@/components";
 import { useCompletion } from "../processes/forms/useCompletion";
 import { ProcedureFields } from "./ProcedureFields";
 import { SheetPreview, usePreview } from "./SheetPreview";
@@ -63,16 +63,18 @@ export function SheetsTab({ draft, selected, onSelect }: SheetsProps): ReactNode
           A CSV file holds one sheet.
         </Text>
       ) : (
-        <Button
-          size="xs"
-          variant="default"
-          mt={6}
-          flex="none"
-          leftSection={<IconPlus size={14} />}
-          onClick={() => arrange([...sheets, newSheet(sheets)], sheets.length)}
-        >
-          Add sheet
-        </Button>
+        <Only needs="architect">
+          <Button
+            size="xs"
+            variant="default"
+            mt={6}
+            flex="none"
+            leftSection={<IconPlus size={14} />}
+            onClick={() => arrange([...sheets, newSheet(sheets)], sheets.length)}
+          >
+            Add sheet
+          </Button>
+        </Only>
       )}
     </Stack>
   );
@@ -117,24 +119,26 @@ function SheetEditor({ draft, sheet, position, onArrange }: SheetEditorProps): R
 
   const actions = (
     <>
-      <IconButton
-        icon={IconArrowUp}
-        label="Move sheet up"
-        disabled={position === 0}
-        onClick={() => move(position - 1)}
-      />
-      <IconButton
-        icon={IconArrowDown}
-        label="Move sheet down"
-        disabled={position === sheets.length - 1}
-        onClick={() => move(position + 1)}
-      />
-      <IconButton
-        icon={IconTrash}
-        label="Remove sheet"
-        disabled={sheets.length === 1}
-        onClick={() => onArrange(without(sheets, position), Math.max(0, position - 1))}
-      />
+      <Only needs="architect">
+        <IconButton
+          icon={IconArrowUp}
+          label="Move sheet up"
+          disabled={position === 0}
+          onClick={() => move(position - 1)}
+        />
+        <IconButton
+          icon={IconArrowDown}
+          label="Move sheet down"
+          disabled={position === sheets.length - 1}
+          onClick={() => move(position + 1)}
+        />
+        <IconButton
+          icon={IconTrash}
+          label="Remove sheet"
+          disabled={sheets.length === 1}
+          onClick={() => onArrange(without(sheets, position), Math.max(0, position - 1))}
+        />
+      </Only>
       <Button variant="default" title="Ctrl+Enter" leftSection={<IconEye size={14} />} onClick={preview.start}>
         Preview
       </Button>
@@ -155,17 +159,31 @@ function SheetEditor({ draft, sheet, position, onArrange }: SheetEditorProps): R
   return (
     <>
       <Toolbar actions={actions}>
-        <TextInput aria-label="Sheet name" placeholder="Sheet name" w={220} {...draft.text(`sheet.${position}.name`)} />
-        {(completion.dialect !== "sqlite" || isProcedure) && (
-          <SegmentedControl
-            aria-label="Source"
-            data={["Query", "Procedure"]}
-            value={isProcedure ? "Procedure" : "Query"}
-            onChange={switchSource}
+        <Editable needs="architect">
+          <TextInput
+            aria-label="Sheet name"
+            placeholder="Sheet name"
+            w={220}
+            {...draft.text(`sheet.${position}.name`)}
           />
+        </Editable>
+        {(completion.dialect !== "sqlite" || isProcedure) && (
+          <Editable needs="architect">
+            <SegmentedControl
+              aria-label="Source"
+              data={["Query", "Procedure"]}
+              value={isProcedure ? "Procedure" : "Query"}
+              onChange={switchSource}
+            />
+          </Editable>
         )}
       </Toolbar>
-      <Split stacked size="42%" first={source} second={<SheetPreview preview={preview} />} />
+      <Split
+        stacked
+        size="42%"
+        first={<Editable needs="architect">{source}</Editable>}
+        second={<SheetPreview preview={preview} />}
+      />
     </>
   );
 }

@@ -8,7 +8,7 @@ import { matching, NEW_REPORT } from "./finding";
 export const feature: Feature = {
   routes: [{ path: "/reports", component: lazy(() => import("./ReportsPage")) }],
   nav: [{ section: "Build", order: 40, label: "Reports", icon: IconFileSpreadsheet, to: "/reports" }],
-  actions: [{ label: "New report", icon: IconPlus, target: NEW_REPORT }],
+  actions: [{ label: "New report", needs: "architect", icon: IconPlus, target: NEW_REPORT }],
   search: async (text) =>
     matching(await call("list_reports", null), text).map(({ code, name }) => ({
       label: name === code ? code : `${name} (${code})`,

@@ -1,7 +1,9 @@
 // One draft for the Sheets, Settings and Mail tabs.
+
 import { useMemo } from "react";
-import { type ApiError, call, type Report, type ReportSheet } from "@/api";
+import type { ApiError, Report, ReportSheet } from "@/api";
 import { toApiError } from "@/api/errors";
+import { saveDefinition } from "@/app/saveDefinition";
 import { type Draft, useDraft } from "@/components";
 import { unusedName } from "../processes/definition";
 import { fromRows, type ParameterRow, rowProblems, toRows } from "../processes/parameters";
@@ -34,6 +36,7 @@ export function toReport({ version: _, parameters, ...report }: EditedReport): R
 /** `version` is null for a report that is not saved yet. */
 export function useReportDraft(report: Report, version: number | null, { onSaved, onProblem }: Events): ReportDraft {
   return useDraft({
+    needs: "architect",
     saved: useMemo<EditedReport>(
       () => ({ ...report, parameters: toRows(report.parameters), version }),
       [report, version],
@@ -42,7 +45,7 @@ export function useReportDraft(report: Report, version: number | null, { onSaved
     onSave: async (value, base) => {
       try {
         const replaces = base.version === null ? null : { name: base.code, version: base.version };
-        return await call("save_definition", { definition: { kind: "report", value: toReport(value) }, replaces });
+        return await saveDefinition({ definition: { kind: "report", value: toReport(value) }, replaces });
       } catch (thrown) {
         const [first] = toApiError(thrown).problems;
         if (first) onProblem(first.path);

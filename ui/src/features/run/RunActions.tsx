@@ -2,7 +2,7 @@ import { Button } from "@mantine/core";
 import { IconPlayerPlay, IconPlayerStop, IconPlayerTrackNext } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { type Run, useAction, useOperation } from "@/api";
-import { confirm, Notice, useShortcut } from "@/components";
+import { confirm, Notice, Only, useShortcut } from "@/components";
 import { isResumable } from "../processes/start/resume";
 import type { RunStarter } from "../processes/start/useRunStarter";
 
@@ -66,9 +66,11 @@ export function RunNotices({ run }: { run: Run }): ReactNode {
     }
   }
   const action = (
-    <Button size="xs" variant="default" loading={releasing.isPending} onClick={release}>
-      Release
-    </Button>
+    <Only needs="operator">
+      <Button size="xs" variant="default" loading={releasing.isPending} onClick={release}>
+        Release
+      </Button>
+    </Only>
   );
 
   if (run.origin === "sample") return <Notice banner>This run is made-up sample history. It never ran.</Notice>;

@@ -8,6 +8,7 @@ import {
   EmptyState,
   Facts,
   Loaded,
+  Only,
   Page,
   Pane,
   Section,
@@ -64,7 +65,11 @@ function RunView({ run }: { run: Run }): ReactNode {
       title={`Run ${run.run}`}
       parent={{ label: run.process, target: links.process(run.process, "runs") }}
       meta={<StatusBadge status={run.status} />}
-      actions={<RunActions run={run} starter={starter} />}
+      actions={
+        <Only needs="operator">
+          <RunActions run={run} starter={starter} />
+        </Only>
+      }
     >
       <RunNotices run={run} />
       <Pane>

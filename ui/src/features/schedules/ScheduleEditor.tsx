@@ -1,8 +1,9 @@
 import { Accordion, Button, Select, SimpleGrid, Stack, Switch, TextInput } from "@mantine/core";
 import { type ReactNode, useState } from "react";
-import { call, useAction, useOperation } from "@/api";
+import { useAction, useOperation } from "@/api";
 import type { Schedule, ScheduleInfo } from "@/api/bindings";
-import { confirm, type Draft, FormModal, useDraft } from "@/components";
+import { saveDefinition } from "@/app/saveDefinition";
+import { confirm, type Draft, Editable, FormModal, useDraft } from "@/components";
 import { CalendarFields } from "./CalendarFields";
 import { Preview } from "./Preview";
 import classes from "./ScheduleEditor.module.css";
@@ -35,9 +36,10 @@ function suggestedName({ process, report, repeat, every }: Schedule): string {
 
 function ScheduleForm({ saved, stored, target, onClose }: Props & { saved: Schedule }): ReactNode {
   const draft = useDraft({
+    needs: "architect",
     saved,
     onSave: (value) =>
-      call("save_definition", {
+      saveDefinition({
         definition: { kind: "schedule", value: { ...value, name: value.name || suggestedName(value) } },
         replaces: stored ? { name: stored.schedule.name, version: stored.version } : null,
       }),
@@ -59,36 +61,42 @@ function ScheduleForm({ saved, stored, target, onClose }: Props & { saved: Sched
   const failsIn = (...paths: string[]): boolean => paths.some((path) => draft.errorAt(path));
   const forced =
     (failsIn("end", "holidays") && "calendar") || (failsIn("late_after", "overlong_after") && "alerts") || null;
-  const removeButton = stored && (
+  const removeButton = stored && !draft.lacks && (
     <Button variant="subtle" color="red" onClick={askToRemove}>
       Delete
     </Button>
   );
   return (
     <FormModal
-      title={stored ? "Edit schedule" : "New schedule"}
+      title={draft.lacks ? "Schedule" : stored ? "Edit schedule" : "New schedule"}
       size={860}
       {...{ draft, onClose }}
       extra={removeButton}
     >
       <div className={classes.editor}>
         <Stack gap="sm">
-          <SimpleGrid cols={2} spacing="sm">
-            {!target && <TargetField draft={draft} />}
-            <TextInput label="Name" data-autofocus placeholder={suggestedName(draft.value)} {...draft.text("name")} />
-          </SimpleGrid>
-          <WhenFields draft={draft} />
+          <Editable needs="architect">
+            <SimpleGrid cols={2} spacing="sm">
+              {!target && <TargetField draft={draft} />}
+              <TextInput label="Name" data-autofocus placeholder={suggestedName(draft.value)} {...draft.text("name")} />
+            </SimpleGrid>
+            <WhenFields draft={draft} />
+          </Editable>
           <Accordion value={forced ?? opened} onChange={setOpened} classNames={classes}>
             <Accordion.Item value="calendar">
               <Accordion.Control>Last day and holidays</Accordion.Control>
               <Accordion.Panel>
-                <CalendarFields draft={draft} />
+                <Editable needs="architect">
+                  <CalendarFields draft={draft} />
+                </Editable>
               </Accordion.Panel>
             </Accordion.Item>
             <Accordion.Item value="alerts">
               <Accordion.Control>Catching up and alerts</Accordion.Control>
               <Accordion.Panel>
-                <AlertFields draft={draft} />
+                <Editable needs="architect">
+                  <AlertFields draft={draft} />
+                </Editable>
               </Accordion.Panel>
             </Accordion.Item>
           </Accordion>

@@ -3,7 +3,7 @@ import { IconCalendarTime, IconPlus } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
 import { useOperation } from "@/api";
 import type { ScheduleInfo } from "@/api/bindings";
-import { DataTable, EmptyState, Loaded, Section } from "@/components";
+import { DataTable, EmptyState, Loaded, Only, Section } from "@/components";
 import { scheduleColumns } from "./columns";
 import { ScheduleEditor, type ScheduleTarget } from "./ScheduleEditor";
 
@@ -12,9 +12,11 @@ export function ScheduleList({ target }: { target: ScheduleTarget }): ReactNode 
   const schedules = useOperation("list_schedules", { process: null, report: null, ...target });
   const [editing, setEditing] = useState<ScheduleInfo | "new">();
   const add = (
-    <Button size="xs" variant="default" leftSection={<IconPlus size={14} />} onClick={() => setEditing("new")}>
-      Add schedule
-    </Button>
+    <Only needs="architect">
+      <Button size="xs" variant="default" leftSection={<IconPlus size={14} />} onClick={() => setEditing("new")}>
+        Add schedule
+      </Button>
+    </Only>
   );
   return (
     <Section flush title="Schedules" actions={add}>

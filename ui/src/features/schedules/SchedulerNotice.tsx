@@ -1,11 +1,13 @@
 import { Button } from "@mantine/core";
 import type { ReactNode } from "react";
-import { formatCount, Notice } from "@/components";
+import { formatCount, Notice, useCan } from "@/components";
 import { useSchedulerStatus, useWindowScheduler } from "./useScheduler";
 
 export default function SchedulerNotice(): ReactNode {
   const status = useSchedulerStatus().data;
   const setScheduler = useWindowScheduler();
+  // Only an operator can do anything about it. Others see it on the overview.
+  if (!useCan("operator")) return null;
   if (!status || status.active_schedules === 0 || status.alive.length > 0 || status.this_window) return null;
   const { active_schedules: active, overdue_schedules: overdue } = status;
   return (

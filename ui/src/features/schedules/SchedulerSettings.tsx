@@ -2,7 +2,7 @@ import { Switch, Text } from "@mantine/core";
 import { IconClockOff } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import type { LiveScheduler } from "@/api/bindings";
-import { type Column, DataTable, EmptyState, Loaded, Pane, Section, Time } from "@/components";
+import { type Column, DataTable, EmptyState, Loaded, Only, Pane, Section, Time } from "@/components";
 import { useSchedulerStatus, useWindowScheduler } from "./useScheduler";
 
 const COLUMNS: Column<LiveScheduler>[] = [
@@ -19,17 +19,19 @@ export default function SchedulerSettings(): ReactNode {
     <Loaded query={status}>
       {({ alive, this_window }) => (
         <Pane narrow>
-          <Section title="This window">
-            <Switch
-              label="Be the scheduler while this window is open"
-              checked={this_window}
-              onChange={(event) => setScheduler(event.currentTarget.checked)}
-            />
-            <Text c="dimmed" mt="xs">
-              Remembered for this catalog on this computer. Closing the window cancels the runs that it started, so use{" "}
-              <code>dpf serve</code> on a server for work that must run unattended.
-            </Text>
-          </Section>
+          <Only needs="operator">
+            <Section title="This window">
+              <Switch
+                label="Be the scheduler while this window is open"
+                checked={this_window}
+                onChange={(event) => setScheduler(event.currentTarget.checked)}
+              />
+              <Text c="dimmed" mt="xs">
+                Remembered for this catalog on this computer. Closing the window cancels the runs that it started, so
+                use <code>dpf serve</code> on a server for work that must run unattended.
+              </Text>
+            </Section>
+          </Only>
           <Section flush title="Running schedulers" description="However many there are, each due time fires once">
             <DataTable
               label="Running schedulers"

@@ -4,7 +4,7 @@ import { type ReactNode, useState } from "react";
 import { useOperation } from "@/api";
 import type { ScheduleInfo } from "@/api/bindings";
 import { useSearchParam } from "@/app/location";
-import { DataTable, EmptyState, Loaded, Page, SearchInput, Split, StatusBadge, Toolbar } from "@/components";
+import { DataTable, EmptyState, Loaded, Only, Page, SearchInput, Split, StatusBadge, Toolbar } from "@/components";
 import { scheduleColumns } from "./columns";
 import { DueLog } from "./DueLog";
 import { ScheduleEditor } from "./ScheduleEditor";
@@ -36,9 +36,11 @@ export default function SchedulesPage(): ReactNode {
   const hasAny = Boolean(schedules.data?.length);
 
   const create = (
-    <Button leftSection={<IconPlus size={14} />} onClick={() => setNew("1")}>
-      New schedule
-    </Button>
+    <Only needs="architect">
+      <Button leftSection={<IconPlus size={14} />} onClick={() => setNew("1")}>
+        New schedule
+      </Button>
+    </Only>
   );
   const showAll = selected && (
     <Button size="xs" variant="default" onClick={() => setName(null)}>

@@ -1,10 +1,20 @@
 import { Group, Switch, Text } from "@mantine/core";
-import { IconPencil } from "@tabler/icons-react";
+import { IconEye, IconPencil } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { useAction } from "@/api";
 import type { DueOutcome, DueTime, ScheduleInfo } from "@/api/bindings";
 import { links } from "@/app/location";
-import { type Column, IconButton, type Status, StatusBadge, TextLink, Time, useNow } from "@/components";
+import {
+  type Column,
+  Editable,
+  IconButton,
+  type Status,
+  StatusBadge,
+  TextLink,
+  Time,
+  useCan,
+  useNow,
+} from "@/components";
 
 const OUTCOMES: Record<DueOutcome, { status: Status; label: string }> = {
   claimed: { status: "pending", label: "Waiting" },
@@ -23,11 +33,26 @@ export function DueBadge({ due }: { due: DueTime }): ReactNode {
 function ActiveSwitch({ name, paused }: { name: string; paused: boolean }): ReactNode {
   const setPaused = useAction("set_schedule_paused");
   return (
-    <Switch
-      aria-label={`${name} is active`}
-      checked={!paused}
-      onChange={(event) => setPaused.mutate({ name, paused: !event.currentTarget.checked })}
-    />
+    <Editable needs="architect">
+      <Switch
+        aria-label={`${name} is active`}
+        checked={!paused}
+        onChange={(event) => setPaused.mutate({ name, paused: !event.currentTarget.checked })}
+      />
+    </Editable>
+  );
+}
+
+function EditButton({ name, onClick }: { name: string; onClick: () => void }): ReactNode {
+  const canEdit = useCan("architect");
+  return (
+    <Group>
+      <IconButton
+        icon={canEdit ? IconPencil : IconEye}
+        label={`${canEdit ? "Edit" : "Show"} ${name}`}
+        onClick={onClick}
+      />
+    </Group>
   );
 }
 
@@ -81,11 +106,7 @@ export function scheduleColumns({ onEdit, embedded }: Options): Column<ScheduleI
       id: "edit",
       header: "Edit",
       width: 56,
-      cell: (info) => (
-        <Group>
-          <IconButton icon={IconPencil} label={`Edit ${info.schedule.name}`} onClick={() => onEdit(info)} />
-        </Group>
-      ),
+      cell: (info) => <EditButton name={info.schedule.name} onClick={() => onEdit(info)} />,
     },
   ];
 }

@@ -7,7 +7,14 @@ import { links } from "@/app/location";
 export const feature: Feature = {
   routes: [{ path: "/schedules", component: lazy(() => import("./SchedulesPage")) }],
   nav: [{ section: "Build", order: 30, label: "Schedules", icon: IconCalendarTime, to: "/schedules" }],
-  actions: [{ label: "New schedule", icon: IconCalendarTime, target: { to: "/schedules", search: { new: "1" } } }],
+  actions: [
+    {
+      label: "New schedule",
+      needs: "architect",
+      icon: IconCalendarTime,
+      target: { to: "/schedules", search: { new: "1" } },
+    },
+  ],
   search: async (text) =>
     (await call("list_definitions", "schedule"))
       .flatMap(({ definition }) => (definition.kind === "schedule" ? [definition.value.name] : []))

@@ -12,6 +12,7 @@ export const feature: Feature = {
   actions: [
     {
       label: "New connection",
+      needs: "architect",
       icon: IconPlugConnected,
       target: { to: "/settings", search: { section: "connections", new: "1" } },
     },

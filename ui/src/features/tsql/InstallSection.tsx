@@ -22,7 +22,7 @@ export default function InstallSection(): ReactNode {
       query={query}
       advice={
         from === 0
-          ? "For a DBA to review and run in an empty database. It creates the tables, the spOPER procedures and the role dpf_process, all or nothing."
+          ? "For a DBA to review and run in an empty database. It creates the tables, the spOPER procedures and the roles, all or nothing."
           : "For a DBA to review and run in the catalog's database. It keeps your definitions, history and grants on procedures, and changes all or nothing."
       }
     >

@@ -3,7 +3,7 @@ import { IconPlus } from "@tabler/icons-react";
 import { memo, type ReactNode, useState } from "react";
 import type { Problem, Step } from "@/api";
 import { STEP_KINDS } from "@/app/stepRegistry";
-import { Graph, type GraphEdge, type GraphNode, notifyError, Toolbar } from "@/components";
+import { Graph, type GraphEdge, type GraphNode, notifyError, Only, Toolbar, useCan } from "@/components";
 import { stepOfPath } from "../useProcessDraft";
 import { downstream, type PlacedStep } from "./order";
 import { kindOf, labelOf } from "./words";
@@ -71,7 +71,8 @@ function Drawing({ steps, problems, position, onSelect, onAdd, onWaitsFor }: Ste
       onChange={select}
     />
   );
-  const hint = (
+  const canEdit = useCan("architect");
+  const hint = canEdit && (
     <Text size="xs" c="dimmed">
       Drag a step's dot onto another to link them
     </Text>
@@ -79,15 +80,17 @@ function Drawing({ steps, problems, position, onSelect, onAdd, onWaitsFor }: Ste
   return (
     <>
       <Toolbar actions={finder || hint}>
-        <AddMenu after={graph.nodes[position]?.label ?? ""} onAdd={onAdd} />
+        <Only needs="architect">
+          <AddMenu after={graph.nodes[position]?.label ?? ""} onAdd={onAdd} />
+        </Only>
       </Toolbar>
       <Graph
         label="Steps"
         {...graph}
         selectedId={String(position)}
         onSelect={select}
-        onConnect={connect}
-        onDisconnect={disconnect}
+        onConnect={canEdit ? connect : undefined}
+        onDisconnect={canEdit ? disconnect : undefined}
       />
     </>
   );

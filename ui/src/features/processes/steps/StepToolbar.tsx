@@ -4,7 +4,7 @@ import { useNavigate } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import type { Step } from "@/api";
 import { links } from "@/app/location";
-import { confirm, formatNumber, IconButton, Toolbar } from "@/components";
+import { confirm, formatNumber, IconButton, Only, Toolbar } from "@/components";
 import type { ProcessDraft } from "../useProcessDraft";
 import { kindOf, labelOf } from "./words";
 
@@ -33,23 +33,27 @@ export function StepToolbar({ draft, step, position, onMove, onDuplicate, onRemo
 
   const actions = (
     <>
-      <Button variant="default" leftSection={<IconFlask size={14} />} onClick={tryInBench}>
-        {draft.dirty ? "Save and try in test bench" : "Try in test bench"}
-      </Button>
-      <IconButton
-        icon={IconArrowUp}
-        label="Move earlier"
-        disabled={position === 0}
-        onClick={() => onMove(position - 1)}
-      />
-      <IconButton
-        icon={IconArrowDown}
-        label="Move later"
-        disabled={position === count - 1}
-        onClick={() => onMove(position + 1)}
-      />
-      <IconButton icon={IconCopy} label="Duplicate step" onClick={onDuplicate} />
-      <IconButton icon={IconTrash} label="Remove step" onClick={remove} />
+      <Only needs="developer">
+        <Button variant="default" leftSection={<IconFlask size={14} />} onClick={tryInBench}>
+          {draft.dirty ? "Save and try in test bench" : "Try in test bench"}
+        </Button>
+      </Only>
+      <Only needs="architect">
+        <IconButton
+          icon={IconArrowUp}
+          label="Move earlier"
+          disabled={position === 0}
+          onClick={() => onMove(position - 1)}
+        />
+        <IconButton
+          icon={IconArrowDown}
+          label="Move later"
+          disabled={position === count - 1}
+          onClick={() => onMove(position + 1)}
+        />
+        <IconButton icon={IconCopy} label="Duplicate step" onClick={onDuplicate} />
+        <IconButton icon={IconTrash} label="Remove step" onClick={remove} />
+      </Only>
     </>
   );
   return (

@@ -4,7 +4,7 @@ import { IconSitemap } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
 import { type Step, useOperation } from "@/api";
 import { STEP_KINDS } from "@/app/stepRegistry";
-import { EmptyState, Split } from "@/components";
+import { Editable, EmptyState, Split } from "@/components";
 import { unusedName } from "../definition";
 import type { ProcessDraft } from "../useProcessDraft";
 import { insertAfter, type PlacedStep, remove, setWaitsFor, swapWithNext } from "./order";
@@ -68,7 +68,7 @@ export function StepsTab({ process, draft, selected, onSelect }: StepsTabProps):
       </Button>
     ));
     return (
-      <EmptyState icon={IconSitemap} title="Add the first step" action={buttons}>
+      <EmptyState icon={IconSitemap} title="Add the first step" action={!draft.lacks && buttons}>
         Steps run one after another, or side by side where you allow it. What should this one do?
       </EmptyState>
     );
@@ -85,14 +85,16 @@ export function StepsTab({ process, draft, selected, onSelect }: StepsTabProps):
         onDuplicate={() => insert(step, step.name)}
         onRemove={() => rearrange(remove(steps, position), position - 1)}
       />
-      <StepForm
-        key={`${position}-${rearranged.count}`}
-        process={process}
-        draft={draft}
-        step={step}
-        position={position}
-        isNew={rearranged.added}
-      />
+      <Editable needs="architect">
+        <StepForm
+          key={`${position}-${rearranged.count}`}
+          process={process}
+          draft={draft}
+          step={step}
+          position={position}
+          isNew={rearranged.added}
+        />
+      </Editable>
     </>
   );
   return <Split size="clamp(380px, 38%, 760px)" first={first} second={second} />;

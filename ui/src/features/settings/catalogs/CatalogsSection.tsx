@@ -2,7 +2,7 @@ import { Button } from "@mantine/core";
 import { IconFolderOpen, IconPlus } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
 import { type CatalogInfo, useAction, useOperation } from "@/api";
-import { confirm, ENVIRONMENTS, type Environment, Facts, Loaded, Pane, Section } from "@/components";
+import { confirm, Editable, ENVIRONMENTS, type Environment, Facts, Loaded, Pane, Section } from "@/components";
 import { blankUrl, KINDS } from "../address/address";
 import { describePassword } from "../address/passwords";
 import { CATALOG_PASSWORD, CatalogDialog, type CatalogRequest } from "./CatalogDialog";
@@ -75,13 +75,15 @@ function CurrentCatalog({
           "DPF Studio": version,
         }}
       />
-      <EnvironmentSelect
-        label="Environment"
-        description={ENVIRONMENT_EFFECT}
-        w={440}
-        value={catalog.environment}
-        onChange={change}
-      />
+      <Editable needs="architect">
+        <EnvironmentSelect
+          label="Environment"
+          description={ENVIRONMENT_EFFECT}
+          w={440}
+          value={catalog.environment}
+          onChange={change}
+        />
+      </Editable>
     </Section>
   );
 }

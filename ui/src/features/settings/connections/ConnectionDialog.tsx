@@ -2,7 +2,8 @@ import { Anchor, Button, TextInput } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { type ConnectionInfo, call, useAction } from "@/api";
-import { confirm, FormModal, useDraft } from "@/components";
+import { saveDefinition } from "@/app/saveDefinition";
+import { confirm, Editable, FormModal, Notice, useCan, useDraft } from "@/components";
 import { AddressFields, type Login } from "../address/AddressFields";
 import { blankUrl, isSameLogin, parseAddress, requireComplete } from "../address/address";
 import { describePassword, warnIfNotKept } from "../address/passwords";
@@ -27,7 +28,7 @@ export function ConnectionDialog({ stored, onClose }: { stored?: ConnectionInfo;
     saved: { name: "", url: blankUrl("mssql"), ...stored?.connection, password: "" },
     onSave: async ({ name, url, password }) => {
       requireComplete(url);
-      await call("save_definition", { definition: { kind: "connection", value: { name, url } }, replaces });
+      await saveDefinition({ definition: { kind: "connection", value: { name, url } }, replaces });
       if (password === "" || parseAddress(url).kind === "sqlite") return;
       await call("store_password", { url, password });
       const saved = (await call("list_connections", null)).find(({ connection }) => connection.name === name);
@@ -35,6 +36,7 @@ export function ConnectionDialog({ stored, onClose }: { stored?: ConnectionInfo;
     },
     onSaved: onClose,
   });
+  const canEdit = useCan("architect");
   const isRenamed = replaces !== null && replaces.name !== draft.value.name;
   return (
     <FormModal
@@ -48,13 +50,18 @@ export function ConnectionDialog({ stored, onClose }: { stored?: ConnectionInfo;
         </Button>
       }
     >
-      <TextInput
-        label="Name"
-        data-autofocus
-        placeholder="warehouse"
-        description={isRenamed && "Everything that uses it follows the new name. So does its DPF_PASSWORD_ variable."}
-        {...draft.text("name")}
-      />
+      {!canEdit && (
+        <Notice>You can keep its password on this computer. Its name and address need the role dpf_architect.</Notice>
+      )}
+      <Editable needs="architect">
+        <TextInput
+          label="Name"
+          data-autofocus
+          placeholder="warehouse"
+          description={isRenamed && "Everything that uses it follows the new name. So does its DPF_PASSWORD_ variable."}
+          {...draft.text("name")}
+        />
+      </Editable>
       <AddressFields
         value={draft.value}
         onChange={(login) => {

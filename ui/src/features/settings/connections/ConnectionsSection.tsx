@@ -4,7 +4,7 @@ import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useState } from "react";
 import { type ConnectionInfo, call, useAction, useOperation } from "@/api";
 import { useSearchParam } from "@/app/location";
-import { confirm, EmptyState, IconButton, Loaded, Pane, Section } from "@/components";
+import { confirm, EmptyState, IconButton, Loaded, Only, Pane, Section, useCan } from "@/components";
 import { describePassword } from "../address/passwords";
 import { TestOutcome } from "../address/TestOutcome";
 import { Entries, Entry } from "../Entry";
@@ -21,9 +21,11 @@ export default function ConnectionsSection(): ReactNode {
   }, [asksForNew, setAsksForNew]);
 
   const add = (size?: "xs"): ReactNode => (
-    <Button size={size} leftSection={<IconPlus size={14} />} onClick={() => setEditing({})}>
-      New connection
-    </Button>
+    <Only needs="architect">
+      <Button size={size} leftSection={<IconPlus size={14} />} onClick={() => setEditing({})}>
+        New connection
+      </Button>
+    </Only>
   );
   return (
     <Loaded query={connections}>
@@ -59,6 +61,7 @@ function Connection({ info, onEdit }: { info: ConnectionInfo; onEdit: () => void
   const { connection, dialect, password, password_variable } = info;
   const { name, url } = connection;
   const test = useMutation({ mutationFn: () => call("test_connection", { connection, password: null }) });
+  const canEdit = useCan("architect");
   const remove = useAction("delete_definition");
 
   async function askToDelete(): Promise<void> {
@@ -73,10 +76,14 @@ function Connection({ info, onEdit }: { info: ConnectionInfo; onEdit: () => void
       <Button size="xs" variant="default" disabled={test.isPending} onClick={() => test.mutate()}>
         Test
       </Button>
-      <Button size="xs" variant="default" onClick={onEdit}>
-        Edit
-      </Button>
-      <IconButton icon={IconTrash} label="Delete" onClick={askToDelete} />
+      {(canEdit || dialect !== "sqlite") && (
+        <Button size="xs" variant="default" onClick={onEdit}>
+          {canEdit ? "Edit" : "Password"}
+        </Button>
+      )}
+      <Only needs="architect">
+        <IconButton icon={IconTrash} label="Delete" onClick={askToDelete} />
+      </Only>
     </>
   );
   const remark = dialect !== "sqlite" && <span>Password: {describePassword(password, password_variable)}</span>;

@@ -2,13 +2,15 @@ import { Button, Group, Select, Text } from "@mantine/core";
 import { IconDownload } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
 import { pickPath, useAction, useOperation } from "@/api";
-import { CodeBlock, Loaded, notifyError, notifySuccess, Pane, Section } from "@/components";
+import { CodeBlock, Loaded, notifyError, notifySuccess, Only, Pane, Section } from "@/components";
 import { ApplyFiles } from "./ApplyFiles";
 
 export default function DefinitionsSection(): ReactNode {
   return (
     <Pane narrow>
-      <ApplyFiles />
+      <Only needs="architect">
+        <ApplyFiles />
+      </Only>
       <Export />
     </Pane>
   );
