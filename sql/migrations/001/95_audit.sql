@@ -9,13 +9,15 @@ create table Audit_Log (
     Machine {name} not null,
     -- Shared by the rows of one save, apply or import.
     Edit_Num bigint not null,
-    Kind {code} not null,
+    -- Checked, since a row that the list could not read could not be deleted either.
+    Kind {code} not null constraint CK_Audit_Log_Kind check (
+        Kind in ('smtp', 'connection', 'group', 'recipient', 'business_error', 'report', 'process', 'schedule', 'test')
+    ),
     Name {name} not null,
     Name_Key {key} not null,
     -- Set when the change gave it a new name.
     Old_Name_Key {key} null,
-    -- created, changed or deleted.
-    Change_Kind {code} not null,
+    Change_Kind {code} not null constraint CK_Audit_Log_Change check (Change_Kind in ('created', 'changed', 'deleted')),
     -- The settings and steps that differ.
     Summary {name} not null,
     Before_Version int null,

@@ -1,6 +1,8 @@
 import { Tabs, Title } from "@mantine/core";
 import { IconChevronRight } from "@tabler/icons-react";
 import { type ReactNode, useId } from "react";
+import type { AccessRole } from "@/api/bindings";
+import { Editable } from "./access";
 import { Boundary } from "./Boundary";
 import classes from "./layout.module.css";
 import { type Target, TextLink } from "./links";
@@ -9,15 +11,17 @@ interface PaneProps {
   children: ReactNode;
   /** Keeps a form to a readable width. */
   narrow?: boolean;
+  /** Its fields are read-only without this role. */
+  editedBy?: AccessRole;
 }
 
 /** A padded area that scrolls, with even gaps between its children. */
-export function Pane({ children, narrow = false }: PaneProps): ReactNode {
+export function Pane({ children, narrow = false, editedBy = "viewer" }: PaneProps): ReactNode {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard
     <div className={classes.pane} tabIndex={0}>
       <div className={classes.paneContent} data-narrow={narrow}>
-        {children}
+        <Editable needs={editedBy}>{children}</Editable>
       </div>
     </div>
   );

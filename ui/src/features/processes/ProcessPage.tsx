@@ -3,7 +3,7 @@ import { type ReactNode, useState } from "react";
 import { type Stored, useOperation } from "@/api";
 import { links, usePathParam, useSearchParam } from "@/app/location";
 import { extensions } from "@/app/registry";
-import { Editable, Loaded, Page, PageTabs, StatusBadge, TextLink, Time } from "@/components";
+import { Loaded, Page, PageTabs, StatusBadge, TextLink, Time } from "@/components";
 import { Barriers } from "./Barriers";
 import { nameKey, processIn, processNamed } from "./definition";
 import { ProcessActions } from "./ProcessActions";
@@ -69,11 +69,7 @@ function ProcessEditor({ stored }: { stored: Stored }): ReactNode {
           {
             id: "settings",
             label: "Settings",
-            content: (
-              <Editable needs="architect">
-                <SettingsTab process={name} id={summary?.id} draft={draft} />
-              </Editable>
-            ),
+            content: <SettingsTab process={name} id={summary?.id} draft={draft} />,
           },
           { id: "values", label: "Saved values", content: <ValuesTab process={process} /> },
           { id: "runs", label: "Runs", content: <RunsTab process={name} /> },

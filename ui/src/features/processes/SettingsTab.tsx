@@ -19,7 +19,7 @@ const without = <Item,>(items: Item[], index: number): Item[] => items.filter((_
 
 export function SettingsTab({ process, id, draft }: SettingsProps): ReactNode {
   return (
-    <Pane narrow>
+    <Pane editedBy="architect" narrow>
       <Section
         title="General"
         actions={

@@ -10,7 +10,7 @@ export function MailTab({ draft }: { draft: ReportDraft }): ReactNode {
   const variables = useOperation("report_variables", null, { live: false }).data ?? [];
   const isSplit = draft.value.split_by !== null;
   return (
-    <Pane narrow>
+    <Pane editedBy="architect" narrow>
       <Section title="Message" description={isSplit && "These recipients get the file of every value"}>
         <AudienceInput
           value={draft.value}

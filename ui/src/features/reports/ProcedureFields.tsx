@@ -38,7 +38,7 @@ export function ProcedureFields({
   }
 
   return (
-    <Pane>
+    <Pane editedBy="architect">
       <Autocomplete
         label="Procedure"
         placeholder="Pick a procedure or function that returns rows"

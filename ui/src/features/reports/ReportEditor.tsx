@@ -3,7 +3,7 @@ import { useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
 import { type Report, useOperation } from "@/api";
 import { links, useSearchParam } from "@/app/location";
-import { Editable, ErrorNotice, Notice, Page, PageTabs, Pane, SaveButtons, StatusBadge, Time } from "@/components";
+import { ErrorNotice, Notice, Page, PageTabs, Pane, SaveButtons, StatusBadge, Time } from "@/components";
 import { ScheduleList } from "../schedules/ScheduleList";
 import { FilesTab } from "./FilesTab";
 import { reportTab } from "./finding";
@@ -94,20 +94,12 @@ export function ReportEditor({ report, version }: { report: Report; version: num
           {
             id: "settings",
             label: "Settings",
-            content: (
-              <Editable needs="architect">
-                <SettingsTab draft={draft} />
-              </Editable>
-            ),
+            content: <SettingsTab draft={draft} />,
           },
           {
             id: "mail",
             label: "Mail",
-            content: (
-              <Editable needs="architect">
-                <MailTab draft={draft} />
-              </Editable>
-            ),
+            content: <MailTab draft={draft} />,
           },
           ...(isNew ? [] : tabsOfSaved),
         ]}

@@ -25,7 +25,7 @@ export function SettingsTab({ draft }: { draft: ReportDraft }): ReactNode {
   }
 
   return (
-    <Pane narrow>
+    <Pane editedBy="architect" narrow>
       <Section title="General">
         <SimpleGrid cols={2} spacing="sm">
           <TextInput

@@ -150,6 +150,7 @@ function SheetEditor({ draft, sheet, position, onArrange }: SheetEditorProps): R
   ) : (
     <SqlEditor
       label="Query"
+      readOnly={draft.lacks !== null}
       placeholder="select … from …   Write :name for a parameter"
       lineError={result?.outcome === "failed" && result.line ? { line: result.line, message: result.message } : null}
       {...completion}
@@ -178,12 +179,7 @@ function SheetEditor({ draft, sheet, position, onArrange }: SheetEditorProps): R
           </Editable>
         )}
       </Toolbar>
-      <Split
-        stacked
-        size="42%"
-        first={<Editable needs="architect">{source}</Editable>}
-        second={<SheetPreview preview={preview} />}
-      />
+      <Split stacked size="42%" first={source} second={<SheetPreview preview={preview} />} />
     </>
   );
 }

@@ -41,7 +41,7 @@ export function StepForm({ process, draft, step, position, isNew }: StepFormProp
   }
 
   return (
-    <Pane>
+    <Pane editedBy="architect">
       <SimpleGrid cols={2} spacing="sm">
         <TextInput label="Step name" ref={name} {...draft.text(`${at}.name`)} />
         {kind?.needsConnection && (

@@ -4,7 +4,7 @@ import { IconSitemap } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
 import { type Step, useOperation } from "@/api";
 import { STEP_KINDS } from "@/app/stepRegistry";
-import { Editable, EmptyState, Split } from "@/components";
+import { EmptyState, Split } from "@/components";
 import { unusedName } from "../definition";
 import type { ProcessDraft } from "../useProcessDraft";
 import { insertAfter, type PlacedStep, remove, setWaitsFor, swapWithNext } from "./order";
@@ -85,16 +85,15 @@ export function StepsTab({ process, draft, selected, onSelect }: StepsTabProps):
         onDuplicate={() => insert(step, step.name)}
         onRemove={() => rearrange(remove(steps, position), position - 1)}
       />
-      <Editable needs="architect">
-        <StepForm
-          key={`${position}-${rearranged.count}`}
-          process={process}
-          draft={draft}
-          step={step}
-          position={position}
-          isNew={rearranged.added}
-        />
-      </Editable>
+
+      <StepForm
+        key={`${position}-${rearranged.count}`}
+        process={process}
+        draft={draft}
+        step={step}
+        position={position}
+        isNew={rearranged.added}
+      />
     </>
   );
   return <Split size="clamp(380px, 38%, 760px)" first={first} second={second} />;
