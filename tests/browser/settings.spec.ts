@@ -161,7 +161,7 @@ test("catalogs are created, tested, switched and forgotten", async ({ page, dpf,
   await page.getByRole("button", { name: "Browse" }).click();
   await expect(page.getByLabel("File")).toHaveValue(/second.db$/);
   await page.getByRole("button", { name: "Create", exact: true }).click();
-  await expect(page.getByRole("banner")).toContainText("second.dbDevelopment");
+  await expect(page.getByRole("banner").first()).toContainText("second.dbDevelopment");
 
   await page.getByRole("button", { name: "Catalog: second.db" }).click();
   await shot("switcher");
