@@ -3,21 +3,19 @@ import { useDebouncedValue } from "@mantine/hooks";
 import { IconArrowRight, IconSearch } from "@tabler/icons-react";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
-import { type ReactNode, useEffect, useRef, useState } from "react";
+import { type ReactNode, use, useEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { toApiError } from "@/api/errors";
-import { notifyError, useShortcut } from "@/components";
+import { allowed, notifyError, RolesContext, useShortcut } from "@/components";
+import { useNavEntries } from "./access";
 import type { PaletteAction } from "./feature";
-import { features, navEntries } from "./registry";
+import { features } from "./registry";
 import classes from "./Shell.module.css";
 
 const TITLE = "Find anything";
 const MAX_RESULTS = 50;
 
-const fixedActions: PaletteAction[] = [
-  ...navEntries.map(({ label, icon, to }) => ({ label, icon, hint: "Screen", target: { to } })),
-  ...features.flatMap((feature) => feature.actions ?? []),
-];
+const featureActions = features.flatMap((feature) => feature.actions ?? []);
 
 function matches({ label, hint = "" }: PaletteAction, text: string): boolean {
   const haystack = `${label} ${hint}`.toLowerCase();
@@ -55,7 +53,9 @@ function Finder({ onDone }: { onDone: () => void }): ReactNode {
   const current = settled === text && !found.isPlaceholderData;
   // Earlier results stay only while they still match, so that Enter never opens the wrong thing.
   const objects = text === "" ? [] : (found.data?.actions ?? []).filter((action) => current || matches(action, text));
-  const candidates = [...fixedActions.filter((action) => matches(action, text)), ...objects];
+  const screens = useNavEntries().map(({ label, icon, to }) => ({ label, icon, hint: "Screen", target: { to } }));
+  const fixed = [...screens, ...featureActions].filter((action) => matches(action, text));
+  const candidates = allowed<PaletteAction>(use(RolesContext), [...fixed, ...objects]);
   const actions = candidates.toSorted((a, b) => distance(a, text) - distance(b, text)).slice(0, MAX_RESULTS);
 
   async function perform({ run, target }: PaletteAction): Promise<void> {

@@ -66,7 +66,11 @@ function ProcessEditor({ stored }: { stored: Stored }): ReactNode {
         onChange={setTab}
         tabs={[
           { id: "steps", label: "Steps", count: draft.value.step.length, content: steps },
-          { id: "settings", label: "Settings", content: <SettingsTab process={name} id={summary?.id} draft={draft} /> },
+          {
+            id: "settings",
+            label: "Settings",
+            content: <SettingsTab process={name} id={summary?.id} draft={draft} />,
+          },
           { id: "values", label: "Saved values", content: <ValuesTab process={process} /> },
           { id: "runs", label: "Runs", content: <RunsTab process={name} /> },
           ...extensions("processTabs").map(({ id, label, component: Tab }) => ({

@@ -91,8 +91,16 @@ export function ReportEditor({ report, version }: { report: Report; version: num
             count: draft.value.sheet.length,
             content: <SheetsTab draft={draft} selected={sheet} onSelect={setSheet} />,
           },
-          { id: "settings", label: "Settings", content: <SettingsTab draft={draft} /> },
-          { id: "mail", label: "Mail", content: <MailTab draft={draft} /> },
+          {
+            id: "settings",
+            label: "Settings",
+            content: <SettingsTab draft={draft} />,
+          },
+          {
+            id: "mail",
+            label: "Mail",
+            content: <MailTab draft={draft} />,
+          },
           ...(isNew ? [] : tabsOfSaved),
         ]}
       />

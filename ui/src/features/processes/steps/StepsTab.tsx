@@ -68,7 +68,7 @@ export function StepsTab({ process, draft, selected, onSelect }: StepsTabProps):
       </Button>
     ));
     return (
-      <EmptyState icon={IconSitemap} title="Add the first step" action={buttons}>
+      <EmptyState icon={IconSitemap} title="Add the first step" action={!draft.lacks && buttons}>
         Steps run one after another, or side by side where you allow it. What should this one do?
       </EmptyState>
     );
@@ -85,6 +85,7 @@ export function StepsTab({ process, draft, selected, onSelect }: StepsTabProps):
         onDuplicate={() => insert(step, step.name)}
         onRemove={() => rearrange(remove(steps, position), position - 1)}
       />
+
       <StepForm
         key={`${position}-${rearranged.count}`}
         process={process}
