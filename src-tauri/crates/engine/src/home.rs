@@ -1,6 +1,6 @@
 //! This user's own folder and settings, which no catalog holds.
 
-use std::{fs, io, io::Write, path::PathBuf};
+use std::{collections::BTreeMap, fs, io, io::Write, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +16,8 @@ pub struct Settings {
     pub catalogs: Vec<String>,
     /// Catalogs whose schedules the window fires while it is open.
     pub scheduling: Vec<String>,
+    /// Catalogs whose command steps run here, each with the programs allowed; none listed means any.
+    pub commands: BTreeMap<String, Vec<String>>,
 }
 
 impl Home {

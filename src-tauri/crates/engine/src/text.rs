@@ -45,6 +45,11 @@ pub fn shorten(text: &str, characters: usize) -> String {
     }
 }
 
+/// For patterns written in the source.
+pub(crate) fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("the pattern is a constant")
+}
+
 /// A unified diff without file headers.
 pub fn diff(before: &str, after: &str) -> String {
     let mut config = similar::TextDiff::configure();

@@ -8,6 +8,7 @@ mod history;
 mod import;
 mod init;
 mod mail;
+mod permission;
 mod promote;
 mod recipients;
 mod report;
@@ -82,6 +83,9 @@ pub enum Command {
     /// Turn SQL Agent jobs or LabKey ETL files into definitions
     #[command(subcommand)]
     Import(import::Import),
+    /// Allow or refuse command steps on this machine
+    #[command(subcommand)]
+    Commands(permission::Commands),
     /// Find broken and unused definitions
     Check(check::Check),
     /// Fire schedules, send mail, close crashed runs and purge history, until stopped
@@ -114,6 +118,7 @@ impl Command {
             Self::Promote(command) => command.run(context).await,
             Self::Schema(command) => command.run(context).await,
             Self::Import(command) => command.run(context).await,
+            Self::Commands(command) => command.run(context).await,
             Self::Check(command) => command.run(context).await,
             Self::Serve(command) => command.run(context).await,
         }

@@ -46,6 +46,7 @@ pub mod audit;
 pub mod bench;
 pub mod business_errors;
 pub mod catalogs;
+pub mod commands;
 pub mod connections;
 pub mod definitions;
 pub mod files;
@@ -68,6 +69,7 @@ modules!(
     bench,
     business_errors,
     catalogs,
+    commands,
     connections,
     definitions,
     files,

@@ -1,6 +1,7 @@
 //! Finds broken and unused definitions. It only reads: no step runs, and no file or table is created.
 
 mod cleanup;
+mod commands;
 mod databases;
 mod folders;
 mod mail;
@@ -116,6 +117,7 @@ pub async fn check(catalog: &Catalog) -> Result<Vec<Finding>> {
     let (survey, in_folders) = tokio::join!(databases::survey(&inventory), folders::check(&inventory));
     let mut findings = survey.findings;
     findings.extend(in_folders?);
+    findings.extend(commands::check(catalog, &inventory)?);
     findings.extend(lost_test_cases(&inventory));
 
     let mut db = catalog.db().await?;

@@ -215,7 +215,7 @@ impl<'a> Gathered<'a> {
             }
             Action::Mirror(settings) => self.add_mirror(place, settings, connection),
             Action::Merge(settings) => self.add_merge(place, settings, connection),
-            Action::Sql(_) | Action::Check(_) | Action::Report(_) | Action::Process(_) => {}
+            Action::Sql(_) | Action::Check(_) | Action::Report(_) | Action::Process(_) | Action::Command(_) => {}
         }
     }
 

@@ -3,6 +3,7 @@
 
 mod business;
 mod check;
+pub mod command;
 pub mod file;
 mod filter;
 pub mod merge;
@@ -56,13 +57,14 @@ pub fn has_one_transaction(step: &Step) -> bool {
     match step.action {
         Action::Sql(_) | Action::Procedure(_) | Action::Check(_) => step.transaction,
         Action::File(_) | Action::Mirror(_) | Action::Merge(_) | Action::Report(_) | Action::Process(_) => false,
+        Action::Command(_) => false,
     }
 }
 
 /// Whether this kind keeps track of its own work, so that doing it again after a crash repeats nothing.
 pub fn resumes_by_itself(step: &Step) -> bool {
     match step.action {
-        Action::Sql(_) | Action::Procedure(_) | Action::Check(_) => false,
+        Action::Sql(_) | Action::Procedure(_) | Action::Check(_) | Action::Command(_) => false,
         Action::File(_) | Action::Mirror(_) | Action::Merge(_) | Action::Report(_) | Action::Process(_) => true,
     }
 }
@@ -77,6 +79,7 @@ pub async fn execute(context: &mut StepContext<'_>) -> Result<(), StepError> {
         Action::Mirror(settings) => Box::pin(mirror::execute(context, settings)).await,
         Action::Merge(settings) => Box::pin(merge::execute(context, settings)).await,
         Action::Report(settings) => Box::pin(report::execute(context, settings)).await,
+        Action::Command(settings) => Box::pin(command::execute(context, settings)).await,
         Action::Process(_) => Err(StepError::new("A process step has no work of its own; its caller runs the process")),
     }
 }

@@ -1,6 +1,7 @@
 //! A step: what every kind shares, and the list of kinds. Each kind's settings are in a file of their own.
 
 mod check;
+mod command;
 pub mod file;
 pub mod merge;
 pub mod mirror;
@@ -12,6 +13,7 @@ mod sql;
 use std::{path::Path, time::Duration};
 
 pub use check::CheckStep;
+pub use command::CommandStep;
 pub use file::FileStep;
 pub use merge::MergeStep;
 pub use mirror::MirrorStep;
@@ -83,6 +85,7 @@ step_kinds! {
     Merge(MergeStep) = "merge", connection: true;
     Report(ReportStep) = "report", connection: false;
     Process(ProcessStep) = "process", connection: false;
+    Command(CommandStep) = "command", connection: false;
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, JsonSchema)]

@@ -1,0 +1,20 @@
+import { IconTerminal2 } from "@tabler/icons-react";
+import { lazy } from "react";
+import type { Feature } from "@/app/feature";
+import { links } from "@/app/location";
+
+export const feature: Feature = {
+  actions: [
+    {
+      label: "Allow or refuse command steps",
+      hint: "Settings",
+      icon: IconTerminal2,
+      target: links.settings("commands"),
+    },
+  ],
+  extensions: {
+    settingsSections: [
+      { id: "commands", label: "Commands", order: 45, component: lazy(() => import("./CommandSettings")) },
+    ],
+  },
+};
