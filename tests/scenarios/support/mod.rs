@@ -2,6 +2,7 @@
 
 mod bridge;
 mod database;
+mod msdb;
 mod program;
 mod smtp;
 mod world;
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 pub use database::{Database, is_available, is_babelfish, password};
 pub use dpf_db::Dialect::{self, Mssql, Postgres, Sqlite};
 use libtest_mimic::Trial;
+pub use msdb::Msdb;
 pub use program::{Output, Running};
 pub use serde_json::{Value, json};
 pub use smtp::SmtpServer;
