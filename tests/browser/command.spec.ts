@@ -34,19 +34,24 @@ test("a command step is built in the window, and runs once this computer allows 
   await shot("command-step");
   expect((await dpf(["run", "export"], { code: 1 })).stderr).toContain("does not allow command steps");
 
+  const saveSettings = async () => {
+    await button(page, "Save").click();
+    await expect(button(page, "Save")).toBeDisabled();
+    await expect(button(page, "Save")).not.toHaveAttribute("data-loading");
+  };
   await page.getByRole("link", { name: "Change that in Settings" }).click();
   await page.getByRole("radio", { name: "Only these programs" }).check();
   await button(page, "Save").click();
   await expect(page.getByRole("alert")).toContainText("Name at least one program");
   await field(page, "Programs").fill(process.execPath);
   await page.keyboard.press("Enter");
-  await save(page);
+  await saveSettings();
   await expectAccessible(page);
   await shot("command-settings");
   const run = JSON.parse((await dpf(["run", "export", "--json"])).stdout);
   expect(run.steps[1].messages).toEqual(["sent; $HOME"]);
 
   await page.getByRole("radio", { name: "None" }).check();
-  await save(page);
+  await saveSettings();
   await dpf(["run", "export"], { code: 1 });
 });

@@ -77,7 +77,7 @@ function Arguments({ values, error, onChange }: ArgumentsProps): ReactNode {
       description="One in each box, without quotes: no shell reads them. For a password write {secret:NAME}, and set DPF_SECRET_NAME where it runs"
       error={error}
     >
-      <Stack gap={4} mt={4}>
+      <Stack gap={4} my={4}>
         {values.map((value, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: arguments have no identity but their place
           <Group key={`${index}:${index === added}`} gap={4} wrap="nowrap" align="start">

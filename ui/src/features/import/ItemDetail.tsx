@@ -8,6 +8,12 @@ import { FIDELITIES, WORST_FIRST } from "./words";
 const SHOWN_CHARACTERS = 100_000;
 const WRAPS = { overflowWrap: "anywhere" } as const;
 
+/** Names stand between backticks. */
+function withCode(message: string): ReactNode {
+  // biome-ignore lint/suspicious/noArrayIndexKey: pieces of one text have no other identity
+  return message.split(/`([^`]+)`/).map((piece, index) => (index % 2 === 1 ? <code key={index}>{piece}</code> : piece));
+}
+
 export function ItemDetail({ item }: { item: ImportItem }): ReactNode {
   const toml = item.toml.length > SHOWN_CHARACTERS ? `${item.toml.slice(0, SHOWN_CHARACTERS)}\n…` : item.toml;
   return (
@@ -36,7 +42,7 @@ export function ItemDetail({ item }: { item: ImportItem }): ReactNode {
                 // biome-ignore lint/suspicious/noArrayIndexKey: two notes may say the same
                 <Text key={index} style={WRAPS}>
                   {step !== null && <strong>{step}: </strong>}
-                  {message}
+                  {withCode(message)}
                 </Text>
               ))}
             </Section>

@@ -1,7 +1,10 @@
 //! A process while it is being imported, with what there is to say about it.
 
+use std::sync::LazyLock;
+
 use dpf_db::Dialect;
 use dpf_model::{Action, Definition, Kind, Process, Step, schedule::Schedule, steps::CheckStep};
+use regex::Regex;
 
 use super::{
     Destination, Fidelity, ImportItem, ImportNote, Presence,
@@ -13,6 +16,7 @@ use crate::{definitions::key_of, text};
 const GUARD: &str = "Unfinished import";
 const REASONS_IN_GUARD: usize = 50;
 const NOTE_CHARACTERS: usize = 1_000;
+static LINE: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"(.{1,68})(?: |$)"));
 
 pub(super) struct Draft {
     pub process: Process,
@@ -146,8 +150,11 @@ impl Draft {
         };
         let reasons: Vec<String> = unfinished.take(REASONS_IN_GUARD).map(reason).collect();
         if !reasons.is_empty() {
-            let comment = "This step fails on purpose. Delete it when you have dealt with each of these.";
-            let action = self.failing_check(comment, &reasons);
+            // The editor does not wrap lines.
+            let list: String =
+                reasons.iter().map(|reason| LINE.replace_all(&format!("* {reason}"), "$1\n").into_owned()).collect();
+            let comment = format!("This step fails on purpose. Delete it when these are dealt with:\n{list}");
+            let action = self.failing_check(&comment, &reasons);
             self.process.steps.insert(0, Step::new(&self.step_names.claim(GUARD), action));
         }
     }

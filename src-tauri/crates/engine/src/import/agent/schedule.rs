@@ -5,8 +5,8 @@ use dpf_model::schedule::{DayType, Nth, Repeat, Schedule, Weekday};
 use super::msdb::{AgentSchedule, Job};
 use crate::import::{Destination, Fidelity, draft::Draft, names};
 
-const NO_END: i64 = 9999_12_31;
-const END_OF_DAY: i64 = 23_59_59;
+const NO_END: i64 = 99_991_231;
+const END_OF_DAY: i64 = 235_959;
 /// In the order of their bits.
 const WEEKDAYS: [Weekday; 7] = {
     use Weekday::{Friday, Monday, Saturday, Sunday, Thursday, Tuesday, Wednesday};
