@@ -29,7 +29,9 @@ export type Action = {
 	kind: "report",
 } & ReportStep | {
 	kind: "process",
-} & ProcessStep;
+} & ProcessStep | {
+	kind: "command",
+} & CommandStep;
 
 export type AddressRefusal = {
 	at: Timestamp,
@@ -315,6 +317,37 @@ export type ComingDue = {
 	/**  At most 300. */
 	times: Timestamp[],
 	has_more: boolean,
+};
+
+export type CommandOperations = {
+	command_permission: Operation<null, CommandPermission>,
+	allow_commands: Operation<CommandRule, CommandPermission>,
+};
+
+/**  What this user's settings on this machine say about the open catalog's command steps. */
+export type CommandPermission = {
+	/**  The environment allows everything, whatever the settings say. */
+	by_variable: boolean,
+	user: string,
+	machine: string,
+} & CommandRule;
+
+export type CommandRule = {
+	allowed: boolean,
+	/**  Only these, spelt as in the steps. With none, any program. */
+	programs: string[],
+};
+
+/**  Runs a program, without a shell, on a machine whose own settings allow it. */
+export type CommandStep = {
+	/**  A path, or a name to look for on the PATH. */
+	program: string,
+	/**  Each is passed as it is, except that `{secret:NAME}` becomes the machine's `DPF_SECRET_NAME`. */
+	arguments: string[],
+	/**  Its working folder. The default is the runner's. */
+	folder: string | null,
+	/**  The exit codes that mean success. */
+	success_codes: number[],
 };
 
 export type CompareCatalogs = {
@@ -607,6 +640,14 @@ export type ExportPeople = {
 	file: string,
 };
 
+export type Fidelity = 
+/**  It does the same work. */
+"exact" | 
+/**  It runs, with a difference that someone should look at. */
+"changed" | 
+/**  It would do other work, so it fails at its first step until someone finishes it. */
+"unfinished";
+
 export type Field = "to" | "cc" | "bcc";
 
 export type FileFilter = {
@@ -760,6 +801,15 @@ export type Finding = {
 
 export type FindingKind = "error" | "warning";
 
+export type FinishImport = {
+	request: ImportRequest,
+	/**  Of the report that was reviewed. */
+	stamp: string,
+	processes: string[],
+	/**  Writes them here as TOML, and leaves the catalog alone. */
+	file: string | null,
+};
+
 /**  The target's folder for a new step or report that has the folder `from`, or one under it, in the source. */
 export type FolderMove = {
 	from: string,
@@ -899,6 +949,21 @@ export type ImportEntry = {
 	remarks: string[],
 };
 
+/**  One job or ETL file. */
+export type ImportItem = {
+	process: string,
+	/**  The worst of its notes'. */
+	fidelity: Fidelity,
+	presence: Presence,
+	/**  How many it had where it came from. */
+	steps: number,
+	/**  In words. */
+	schedules: string[],
+	notes: ImportNote[],
+	/**  Its process and schedules. */
+	toml: string,
+};
+
 export type ImportLayout = {
 	/**  None for a list of addresses. */
 	columns: ImportColumn[],
@@ -907,7 +972,16 @@ export type ImportLayout = {
 	sheets: string[],
 };
 
-export type ImportOperations = Record<string, never>;
+export type ImportNote = {
+	fidelity: Fidelity,
+	step: string | null,
+	message: string,
+};
+
+export type ImportOperations = {
+	preview_import: Operation<ImportRequest, ImportPlan>,
+	finish_import: Operation<FinishImport, null>,
+};
 
 export type ImportOptions = {
 	/**  Everyone in the list joins it. */
@@ -926,11 +1000,29 @@ export type ImportPeople = {
 	options: ImportOptions,
 };
 
+export type ImportPlan = {
+	items: ImportItem[],
+	/**  About the import as a whole. */
+	notes: string[],
+	/**  Changes when anything in the report does. */
+	stamp: string,
+};
+
 export type ImportReport = {
 	entries: ImportEntry[],
 	new_groups: string[],
 	layout: ImportLayout,
 };
+
+export type ImportRequest = {
+	source: ImportSource,
+	/**  The server with the jobs, or the database that the ETL works on. */
+	connection: string,
+	/**  In which the schedules were written. `None` is this machine's. */
+	time_zone: string | null,
+};
+
+export type ImportSource = { kind: "agent" } | { kind: "labkey"; files: string[] };
 
 export type ImportVerdict = "new" | "changed" | "unchanged" | "duplicate" | "invalid";
 
@@ -1343,6 +1435,9 @@ export type Place = {
 	/**  The most visible first. */
 	through: ThroughGroup[],
 };
+
+/**  Whether the catalog has a process of this name already. */
+export type Presence = "new" | "same" | "different";
 
 export type PreviewCell = {
 	/**  As the table would get it; as the file has it where it is not loaded. */
@@ -2385,4 +2480,4 @@ export type WouldSend = {
 	reach: EmailReach,
 };
 
-export type Operations = AccessOperations & AuditOperations & BenchOperations & BusinessErrorOperations & CatalogOperations & ConnectionOperations & DefinitionOperations & FileOperations & HealthOperations & HistoryOperations & ImportOperations & LoadOperations & MailOperations & ProcessOperations & PromotionOperations & RecipientOperations & ReportOperations & RunOperations & ScheduleOperations & TsqlOperations;
+export type Operations = AccessOperations & AuditOperations & BenchOperations & BusinessErrorOperations & CatalogOperations & CommandOperations & ConnectionOperations & DefinitionOperations & FileOperations & HealthOperations & HistoryOperations & ImportOperations & LoadOperations & MailOperations & ProcessOperations & PromotionOperations & RecipientOperations & ReportOperations & RunOperations & ScheduleOperations & TsqlOperations;
