@@ -3,13 +3,20 @@ import { lazy } from "react";
 import type { Feature } from "@/app/feature";
 
 export const feature: Feature = {
-  routes: [{ path: "/import", component: lazy(() => import("./ImportPage")) }],
-  nav: [{ section: "Manage", order: 18, label: "Import", icon: IconTransferIn, to: "/import" }],
+  routes: [{ path: "/import", needs: "architect", component: lazy(() => import("./ImportPage")) }],
+  nav: [{ section: "Manage", order: 18, label: "Import", needs: "architect", icon: IconTransferIn, to: "/import" }],
   actions: [
-    { label: "Import SQL Agent jobs", hint: "Import", icon: IconTransferIn, target: { to: "/import" } },
+    {
+      label: "Import SQL Agent jobs",
+      hint: "Import",
+      needs: "architect",
+      icon: IconTransferIn,
+      target: { to: "/import" },
+    },
     {
       label: "Import LabKey ETL files",
       hint: "Import",
+      needs: "architect",
       icon: IconTransferIn,
       target: { to: "/import", search: { source: "labkey" } },
     },
