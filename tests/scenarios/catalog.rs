@@ -3,6 +3,7 @@ use crate::support::*;
 scenarios! {
     ALL: init_again_changes_nothing,
     ALL: a_newer_catalog_is_refused,
+    SQLITE: a_stored_catalog_of_the_first_format_opens_whole,
     ALL: several_can_create_one_catalog_at_once,
     ALL: any_catalog_works_with_any_connection,
     ALL: the_demo_really_runs,
@@ -22,6 +23,22 @@ fn a_newer_catalog_is_refused(w: &World) {
     w.catalog.run("update Catalog_Version set Version = Version + 100");
     w.dpf(&["history"]).exits(2).says("newer than this program");
     w.dpf(&["init"]).exits(2).says("newer than this program");
+}
+
+/// The stored file never changes. A change to the tables needs a new folder in `sql/migrations`.
+fn a_stored_catalog_of_the_first_format_opens_whole(w: &World) {
+    let stored = Database::create(Sqlite, w.folder(), "stored");
+    stored.run(include_str!("../stored/format-1.sql"));
+    w.set_variable("DPF_CATALOG", &stored.url);
+    w.dpf(&["init"]).ok();
+
+    let columns = "select t.name, c.name, c.type, c.[notnull] from sqlite_schema t left join pragma_table_info(t.name) c order by 1, 2";
+    assert_eq!(stored.rows(columns), w.catalog.rows(columns));
+    assert_contains(w.apply(include_str!("../stored/format-1.toml")).stdout, "No changes");
+    let history = w.dpf(&["history", "totals", "--json"]).ok().json();
+    assert_eq!([&history[0]["status"], &history[1]["status"]], ["failed", "success"]);
+    assert_eq!(step_statuses(&w.show(&history[0]["run"])), ["build:success", "divide:failed"]);
+    assert_eq!(w.dpf(&["mail", "list", "--json"]).ok().json()[0]["status"], "held");
 }
 
 fn several_can_create_one_catalog_at_once(w: &World) {

@@ -234,7 +234,9 @@ fn people_and_folders_stay_as_the_target_has_them(w: &World) {
         let report =
             format!("[[report]]\ncode = 'R'\nconnection = 'dw'\nfolder = '/{place}/out'\nsplit_by = 'company'");
         let sheet = "[[report.sheet]]\nname = 's'\nsql = 'select 1'";
-        format!("{}{}{emails}\n{report}\n{lists}\n{sheet}", process("p", ""), crate::support::step(step, "file", &file))
+        let command = crate::support::step("send", "command", &format!("program = 'true'\nfolder = '/{place}/work'"));
+        let steps = crate::support::step(step, "file", &file) + &command;
+        format!("{}{steps}{emails}\n{report}\n{lists}\n{sheet}", process("p", ""))
     };
     w.apply(ON_CALL);
     w.apply(&definitions(
@@ -259,6 +261,7 @@ fn people_and_folders_stay_as_the_target_has_them(w: &World) {
         "subject = \"New\"\nto = [\"oncall@example.com\"]",
         "subject = \"Failed\"\nto = [\"successor@example.com\", \"DBA\"]",
         "folder = \"/live/out\"",
+        "folder = \"/live/work\"",
         "to = [\"board@example.com\"]\ncc = [\"DBA\"]",
         "value = \"North\"\nto = [\"north@example.com\"]",
         "value = \"South\"\nto = [\"DBA\"]",

@@ -40,6 +40,12 @@ impl Scripts for Mssql {
         sink: &mut dyn RowSink,
     ) -> Result<ScriptOutcome> {
         let batches = split(sql, Dialect::Mssql);
+        // Before any batch runs, and also where a server would take a nested comment's end for the outer one's.
+        if batches.last().and_then(|batch| batch.tokens.last()).is_some_and(|token| token.text.starts_with("/*")) {
+            return Err(DbError::invalid(
+                "A comment is never closed. Comments nest, so each /* in one needs its own */",
+            ));
+        }
         if let Some(batch) = batches
             .iter()
             .find(|batch| self.expected_depth > 0 && !defines_module(batch) && commits_every_level(&batch.tokens))

@@ -1,6 +1,6 @@
 //! Creates and upgrades a catalog, from the files under `sql`.
 
-use dpf_db::{Dialect, script::split};
+use dpf_db::{Dialect, Target, params, script::split};
 use dpf_model::Environment;
 
 use super::{Catalog, Db};
@@ -84,17 +84,52 @@ pub(super) async fn upgrade(catalog: &Catalog, environment: Environment) -> Resu
     if from >= VERSION {
         return require_current(from);
     }
-    let attempt = async {
-        let mut db = catalog.begin().await?;
-        for batch in upgrade_batches(catalog.dialect(), from, environment) {
-            db.batch(&batch).await?;
-        }
-        Ok::<_, ApiError>(db.commit().await?)
-    };
-    let Err(error) = attempt.await else { return Ok(()) };
+    let batches = upgrade_batches(catalog.dialect(), from, environment);
+    let Err(error) = migrate(catalog, from, &batches).await else { return Ok(()) };
     // Someone else may have done the same work at the same moment.
     if installed_version(&mut *catalog.db().await?).await? == VERSION {
         return Ok(());
     }
     Err(ApiError { message: format!("The catalog could not be set up, and nothing was changed: {error}"), ..error })
+}
+
+/// All or nothing. A server has backups of its own; a SQLite catalog is first copied beside itself.
+async fn migrate(catalog: &Catalog, from: u32, batches: &[String]) -> Result<()> {
+    if let (Target::Sqlite(path), 1..) = (catalog.target(), from) {
+        let backup = format!("{}.format-{from}.{}.bak", path.display(), catalog.now().0.format("%Y%m%d-%H%M%S%.3f"));
+        catalog.db().await?.execute("vacuum into ?", &params![backup]).await?;
+    }
+    let mut db = catalog.begin().await?;
+    for batch in batches {
+        db.batch(batch).await?;
+    }
+    Ok(db.commit().await?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn an_upgrade_is_backed_up_first_and_is_all_or_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let location = folder.path().join("catalog.db").display().to_string();
+        let catalog = Catalog::init(&location, None, Environment::Uat).await.unwrap();
+        let has_later_table = async |catalog: &Catalog| catalog.db().await.unwrap().has_table("Later").await.unwrap();
+        let batches = ["create table Later (n int)", "select * from Nowhere"].map(str::to_owned);
+
+        assert!(migrate(&catalog, VERSION, &batches).await.unwrap_err().message.contains("Nowhere"));
+        assert!(!has_later_table(&catalog).await);
+        tokio::time::sleep(std::time::Duration::from_millis(2)).await;
+        migrate(&catalog, VERSION, &batches[..1]).await.unwrap();
+        assert!(has_later_table(&catalog).await);
+
+        let files = std::fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().path().display().to_string());
+        let backups: Vec<String> = files.filter(|path| path.ends_with(".bak")).collect();
+        assert_eq!(backups.len(), 2);
+        for backup in backups {
+            let copy = Catalog::open(&backup, None).await.unwrap();
+            assert_eq!((copy.key(), has_later_table(&copy).await), (catalog.key(), false));
+        }
+    }
 }

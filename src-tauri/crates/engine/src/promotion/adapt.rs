@@ -11,7 +11,7 @@ use dpf_model::{
     Action, Definition, Email, Environment, Group, Kind, Process, name_key,
     report::{Report, ReportEmail},
     schedule::Schedule,
-    steps::FileStep,
+    steps::{CommandStep, FileStep},
 };
 use indexmap::IndexSet;
 use serde::Deserialize;
@@ -162,9 +162,15 @@ impl<'a> Adapter<'a> {
             steps.insert(renamed.remove(&key).unwrap_or(key), &step.action);
         }
         for step in &mut process.steps {
-            let Action::File(file) = &mut step.action else { continue };
-            let own = if let Some(Action::File(own)) = steps.get(&name_key(&step.name)) { Some(own) } else { None };
-            self.folders(&step.name, file, own, notes);
+            match (&mut step.action, steps.get(&name_key(&step.name))) {
+                (Action::File(file), Some(Action::File(own))) => self.folders(&step.name, file, Some(own), notes),
+                (Action::File(file), _) => self.folders(&step.name, file, None, notes),
+                (Action::Command(CommandStep { folder: Some(folder), .. }), own) => {
+                    let own = if let Some(Action::Command(own)) = own { own.folder.as_deref() } else { None };
+                    self.folder(&format!("The folder of step `{}`", step.name), folder, own, notes);
+                }
+                _ => {}
+            }
         }
         let counterparts = counterparts(&process.emails, take(&mut existing.emails));
         for (email, mut own) in process.emails.iter_mut().zip(counterparts) {
