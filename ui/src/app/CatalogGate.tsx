@@ -1,6 +1,7 @@
-import { lazy, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { useOperation } from "@/api";
 import { Boundary, ErrorState, Loading, RolesContext } from "@/components";
+import { lazy } from "@/components/lazy";
 import { CatalogSwitcher } from "./CatalogSwitcher";
 import { Shell } from "./Shell";
 import classes from "./Shell.module.css";

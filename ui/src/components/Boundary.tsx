@@ -1,4 +1,5 @@
-import { Component, type ReactNode, Suspense } from "react";
+import { Component, type ReactNode } from "react";
+import { Placeholder } from "./lazy";
 import { ErrorState, Loading } from "./states";
 
 interface BoundaryProps {
@@ -24,6 +25,6 @@ export class Boundary extends Component<BoundaryProps, { error?: unknown }> {
     if (this.state.error) {
       return <ErrorState error={this.state.error} onRetry={() => this.setState({ error: undefined })} />;
     }
-    return <Suspense fallback={fallback}>{children}</Suspense>;
+    return <Placeholder value={fallback}>{children}</Placeholder>;
   }
 }

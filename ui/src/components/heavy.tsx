@@ -1,5 +1,6 @@
 // Components built on large libraries, each loaded when it is first shown.
-import { type ComponentType, lazy, type ReactNode, Suspense } from "react";
+import type { ComponentType, ReactNode } from "react";
+import { lazy, Placeholder } from "./lazy";
 import { Loading } from "./states";
 
 function deferred<Props extends { height?: number | string }>(
@@ -7,9 +8,9 @@ function deferred<Props extends { height?: number | string }>(
 ): (props: Props) => ReactNode {
   const Component = lazy(async () => ({ default: await load() })) as ComponentType<Props>;
   return (props) => (
-    <Suspense fallback={<Loading height={props.height} />}>
+    <Placeholder value={<Loading height={props.height} />}>
       <Component {...props} />
-    </Suspense>
+    </Placeholder>
   );
 }
 

@@ -1,8 +1,8 @@
 import { IconFlask } from "@tabler/icons-react";
-import { lazy } from "react";
 import { call } from "@/api";
 import type { Feature } from "@/app/feature";
 import { links } from "@/app/location";
+import { lazy } from "@/components/lazy";
 import { caseLink, casesIn } from "./cases";
 
 export const feature: Feature = {

@@ -1,8 +1,8 @@
 import { IconAlertTriangle } from "@tabler/icons-react";
-import { lazy } from "react";
 import { call } from "@/api";
 import type { Feature } from "@/app/feature";
 import { links } from "@/app/location";
+import { lazy } from "@/components/lazy";
 import { matches, NEW_ERROR } from "./registry";
 
 export const feature: Feature = {

@@ -1,6 +1,6 @@
 import { IconFileImport } from "@tabler/icons-react";
-import { lazy } from "react";
 import { type StepKind, stepKind } from "@/app/stepKinds";
+import { lazy } from "@/components/lazy";
 
 export const stepKinds: StepKind[] = [
   stepKind({

@@ -1,7 +1,7 @@
 import { IconStethoscope, IconTrash } from "@tabler/icons-react";
-import { lazy } from "react";
 import type { Feature } from "@/app/feature";
 import { links } from "@/app/location";
+import { lazy } from "@/components/lazy";
 
 export const feature: Feature = {
   routes: [{ path: "/health", component: lazy(() => import("./HealthPage")) }],

@@ -1,6 +1,6 @@
 import { IconChartLine, IconHistory, IconTopologyStar3 } from "@tabler/icons-react";
-import { lazy } from "react";
 import type { Feature } from "@/app/feature";
+import { lazy } from "@/components/lazy";
 
 const to = "/history";
 

@@ -1,6 +1,6 @@
 import { IconTransferIn } from "@tabler/icons-react";
-import { lazy } from "react";
 import type { Feature } from "@/app/feature";
+import { lazy } from "@/components/lazy";
 
 export const feature: Feature = {
   routes: [{ path: "/import", needs: "architect", component: lazy(() => import("./ImportPage")) }],

@@ -1,5 +1,5 @@
-import { lazy } from "react";
 import type { Feature } from "@/app/feature";
+import { lazy } from "@/components/lazy";
 
 export const feature: Feature = {
   extensions: {

@@ -1,8 +1,8 @@
 // What no single screen offers to Ctrl+K: steps, mail, settings sections, and commands such as "run nightly".
 import { IconMailFast, IconSunMoon, IconUsersGroup } from "@tabler/icons-react";
-import { lazy } from "react";
 import type { Feature } from "@/app/feature";
 import { links } from "@/app/location";
+import { lazy } from "@/components/lazy";
 import { request } from "./requests";
 
 export const feature: Feature = {

@@ -1,6 +1,6 @@
 import { IconArrowBigUpLines, IconScale } from "@tabler/icons-react";
-import { lazy } from "react";
 import type { Feature } from "@/app/feature";
+import { lazy } from "@/components/lazy";
 
 export const feature: Feature = {
   routes: [{ path: "/promotion", component: lazy(() => import("./PromotionPage")) }],

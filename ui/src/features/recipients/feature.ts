@@ -1,8 +1,8 @@
 import { IconUser, IconUsers, IconUsersGroup } from "@tabler/icons-react";
-import { lazy } from "react";
 import { call } from "@/api";
 import type { Feature } from "@/app/feature";
 import { links } from "@/app/location";
+import { lazy } from "@/components/lazy";
 import { groupLink } from "./groupLink";
 
 const slice = { offset: 0, limit: 5 };

@@ -1,8 +1,8 @@
 import { IconPlayerPlay } from "@tabler/icons-react";
-import { lazy } from "react";
 import { call } from "@/api";
 import type { Feature, PaletteAction } from "@/app/feature";
 import { links } from "@/app/location";
+import { lazy } from "@/components/lazy";
 
 /** Finds "12", "#12" and "run 12". */
 async function findRun(text: string): Promise<PaletteAction[]> {

@@ -1,8 +1,8 @@
 import { IconCalendarTime } from "@tabler/icons-react";
-import { lazy } from "react";
 import { call } from "@/api";
 import type { Feature } from "@/app/feature";
 import { links } from "@/app/location";
+import { lazy } from "@/components/lazy";
 
 export const feature: Feature = {
   routes: [{ path: "/schedules", component: lazy(() => import("./SchedulesPage")) }],

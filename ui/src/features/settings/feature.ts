@@ -1,8 +1,8 @@
 import { IconDatabase, IconFileCode, IconPlugConnected, IconSettings } from "@tabler/icons-react";
-import { lazy } from "react";
 import { call } from "@/api";
 import type { Feature } from "@/app/feature";
 import { links } from "@/app/location";
+import { lazy } from "@/components/lazy";
 
 const [connections, catalogs, definitions] = ["connections", "catalogs", "definitions"].map((id) => links.settings(id));
 

@@ -1,6 +1,6 @@
-import { lazy } from "react";
 import type { Feature } from "@/app/feature";
 import { links } from "@/app/location";
+import { lazy } from "@/components/lazy";
 
 export const feature: Feature = {
   actions: [{ label: "SQL Server install script", hint: "Settings", target: links.settings("sql-server") }],
