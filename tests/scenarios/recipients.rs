@@ -6,6 +6,7 @@ scenarios! {
     ALL: m1_pasted_outlook_text_keeps_whole_names_and_reports_the_rest,
     SQLITE: lists_saved_in_many_ways_import_alike,
     SQLITE: contact_exports_of_outlook_and_google_import,
+    ALL: an_import_gives_hundreds_their_new_names,
     SQLITE: an_import_adds_to_what_is_known_and_names_each_bad_row,
     SQLITE: an_export_is_text_and_imports_back_unchanged,
     ALL: a_leaver_is_replaced_everywhere_and_undo_restores_it_exactly,
@@ -138,6 +139,17 @@ fn contact_exports_of_outlook_and_google_import(w: &World) {
         Payroll,,Desk,,finance ::: * myContacts,* Work,pay@example.com ::: private@example.com,+1 555 0100\n";
     import(w, google, &[]).ok();
     assert_eq!(people(w), ["pay@example.com|Payroll Desk|finance"]);
+}
+
+fn an_import_gives_hundreds_their_new_names(w: &World) {
+    let list = |word: &str| (100..350).map(|n| format!("{word} {n} <d{n}@example.com>\n")).collect::<String>();
+    import(w, &list("Desk"), &[]).ok();
+    assert_contains(import(w, &list("Büro"), &[]).ok().stdout, "250 changed");
+    assert_eq!(people(w), (100..350).map(|n| format!("d{n}@example.com|Büro {n}|")).collect::<Vec<_>>());
+    assert_eq!(
+        w.catalog.value("select Name_Key, Version from Recipient where Address = 'd349@example.com'"),
+        "büro 349|2"
+    );
 }
 
 fn an_import_adds_to_what_is_known_and_names_each_bad_row(w: &World) {

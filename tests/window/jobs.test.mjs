@@ -13,7 +13,7 @@ test("a business admin hands a leaver's mail to a successor, with one search and
   const { page, dpf } = await openDemo(t);
   await page.click("Recipients", "nav a");
   await page.fill("Search people", "sales director");
-  await page.click("Sales director", "[role=gridcell]");
+  await page.click("Sales director", "td");
   await page.click("Replace");
   await page.fill("Successor", "successor@example.com");
   await shot(page, "job-leaver");

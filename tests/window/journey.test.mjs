@@ -111,7 +111,7 @@ test("a process is defined, run and broken in the window alone, and its failure 
 
     await page.click("sales_mart", "a");
     await page.click("Schedules", "[role=tab]");
-    await page.click("New schedule");
+    await page.click("Add schedule");
     await page.fill("At", "02:15");
     await shot(page, "journey-schedule");
     await page.click("Save");

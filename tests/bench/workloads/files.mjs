@@ -111,11 +111,14 @@ async function sqlServer() {
   execute("master", `create database ${name}`);
   process.once("exit", () => execute("master", `drop database ${name}`));
   url.pathname = name;
+  // On Babelfish, freebcp cannot load decimals.
+  const decimal = execute(name, "select cast(@@version as varchar(9))").includes("Babelfish") ? "float" : undefined;
   const format = ["-c", "-t", ",", "-F", "2", "-b", "1000000"];
   return {
     url: url.href,
     label: "freebcp",
-    spell: (type) => ({ timestamp: "datetime2(0)", "double precision": "float" })[type] ?? type,
+    spell: (type) =>
+      ({ timestamp: "datetime2(0)", "double precision": "float", "decimal(12,2)": decimal })[type] ?? type,
     query: async (sql) => execute(name, sql).trim(),
     loader: async ([file = ""]) => ["freebcp", "loaded", "in", file, ...server, "-D", name, ...format],
   };

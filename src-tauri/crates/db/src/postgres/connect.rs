@@ -22,6 +22,9 @@ const STARTUP: [(&str, &str); 4] = [
     ("standard_conforming_strings", "on"),
 ];
 
+/// A catalog's queries read little, but a long history makes them look costly enough for workers and compiling.
+const CATALOG_STARTUP: [(&str, &str); 2] = [("max_parallel_workers_per_gather", "0"), ("jit", "off")];
+
 /// sqlx forces UTC and month-first dates, which would change what users' SQL means.
 /// This finds what psql would get; only a superuser can read the configuration file's values.
 const OWN_SETTINGS: &str = "
@@ -45,6 +48,9 @@ impl Postgres {
             .application_name("DPF Studio")
             .options(STARTUP)
             .disable_statement_logging();
+        if is_catalog {
+            options = options.options(CATALOG_STARTUP);
+        }
         if !server.user.is_empty() {
             options = options.username(&server.user);
         }

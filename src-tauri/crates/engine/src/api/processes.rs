@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use dpf_db::{Dialect, from_row, params};
+use dpf_db::{from_row, params};
 use dpf_model::{Environment, Process};
 use serde::{Deserialize, Serialize};
 use specta::Type;
@@ -68,20 +68,10 @@ pub async fn list_processes(studio: &Studio, only: Option<String>) -> Result<Vec
     let mut db = studio.db().await?;
     let (condition, params) = definitions::store::matching("p.Name_Key", only.as_deref().map(dpf_model::name_key));
     // Each process's last few runs come straight from the index, however long its history is.
-    let latest = format!(
-        "from ProcessLog where Process_ID = p.Process_ID order by ProcessLog_ID desc {}",
-        db.dialect().page(0, RECENT_RUNS)
-    );
-    let runs = match db.dialect() {
-        Dialect::Sqlite => format!("join ProcessLog l on l.ProcessLog_ID in (select ProcessLog_ID {latest})"),
-        Dialect::Postgres => {
-            format!("cross join lateral (select ProcessLog_ID, Outcome, Started_At, Ended_At {latest}) l")
-        }
-        Dialect::Mssql => format!("cross apply (select ProcessLog_ID, Outcome, Started_At, Ended_At {latest}) l"),
-    };
+    let runs = crate::history::join_latest(db.dialect(), "Process_ID = p.Process_ID", RECENT_RUNS);
     let sql = format!(
-        "select p.Process_ID, l.ProcessLog_ID, l.Outcome, l.Started_At, l.Ended_At from Process p {runs}
-         where p.Is_Deleted = 0 and {condition} order by l.ProcessLog_ID desc"
+        "select p.Process_ID, e.ProcessLog_ID, e.Outcome, e.Started_At, e.Ended_At from Process p {runs}
+         where p.Is_Deleted = 0 and {condition} order by e.ProcessLog_ID desc"
     );
     let mut recent: HashMap<ProcessId, Vec<RecentRun>> = HashMap::new();
     for (process, run) in db.all(&sql, &params).await? {

@@ -16,3 +16,4 @@ pub mod trends;
 
 pub use detail::{AttemptView, ErrorView, LoggedDataError, Run, StepView, data_errors, run};
 pub use runs::{RunFilter, RunSummary, list, summaries, summary};
+pub(crate) use spelling::join_latest;

@@ -66,6 +66,21 @@ async fn for_addresses(db: &mut Db, sql: &str, addresses: &[Param]) -> Result<()
     Ok(())
 }
 
+async fn rename(db: &mut Db, people: &[&Recipient]) -> Result<()> {
+    const AT_A_TIME: usize = 200;
+    for some in people.chunks(AT_A_TIME) {
+        let (cases, marks) = ("when ? then ? ".repeat(some.len()), vec!["?"; some.len()].join(", "));
+        let sql = format!(
+            "update Recipient set Name = case Address {cases}end, Name_Key = case Address {cases}end where Address in ({marks})"
+        );
+        let names = some.iter().flat_map(|person| params![&person.email, &person.name]);
+        let keys = some.iter().flat_map(|person| params![&person.email, name_key(person.shown_name())]);
+        let addresses = some.iter().map(|person| Param::from(&person.email));
+        db.execute(&sql, &names.chain(keys).chain(addresses).collect::<Vec<_>>()).await?;
+    }
+    Ok(())
+}
+
 async fn leave_groups(db: &mut Db, addresses: &[Param]) -> Result<()> {
     let sql = "delete from Recipient_Group_Member
                where Recipient_ID in (select Recipient_ID from Recipient where Address in ({addresses}))";
@@ -98,16 +113,17 @@ impl Store for Recipients {
 
     async fn write(&self, db: &mut Db, writes: &[Write<'_>]) -> Result<()> {
         let (mut new, mut regrouped, mut memberships) = (Vec::new(), Vec::new(), Vec::new());
-        // A bulk edit changes no names, so its rows share two statements: the inactive and the active.
-        let mut same_name = [Vec::new(), Vec::new()];
+        // Those who keep their address share statements, since a catalog may be far away: the inactive, the active and the renamed.
+        let (mut same_address, mut renamed) = ([Vec::new(), Vec::new()], Vec::new());
         for write in writes {
             let Definition::Recipient(recipient @ Recipient { email, name, groups, active }) = write.definition else {
                 continue;
             };
             let row = params![email, name, name_key(recipient.shown_name()), *active, write.version()];
             if let Some(Stored { definition: Definition::Recipient(before), .. }) = write.before {
-                if (&before.email, &before.name) == (email, name) {
-                    same_name[usize::from(*active)].push(Param::from(email));
+                if before.email == *email {
+                    same_address[usize::from(*active)].push(Param::from(email));
+                    renamed.extend((before.name != *name).then_some(recipient));
                 } else {
                     let sql = "update Recipient set Address = ?, Name = ?, Name_Key = ?, Is_Active = ?, Version = ? where Address = ?";
                     db.execute(sql, &[&row[..], &params![&before.email]].concat()).await?;
@@ -121,7 +137,8 @@ impl Store for Recipients {
             }
             memberships.extend(groups.iter().map(|group| (name_key(group), email)));
         }
-        for (active, addresses) in same_name.iter().enumerate() {
+        rename(db, &renamed).await?;
+        for (active, addresses) in same_address.iter().enumerate() {
             let sql = format!(
                 "update Recipient set Is_Active = {active}, Version = Version + 1 where Address in ({{addresses}})"
             );
