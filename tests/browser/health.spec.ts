@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import path from "node:path";
 import type { Page } from "@playwright/test";
 import { expect, expectAccessible } from "./fixtures";
-import { button, field, processOn, sqlStep, test } from "./support/processes";
+import { button, field, processOn, sqlStep, stepNode, test } from "./support/processes";
 
 async function pick(page: Page, text: string, option: string | RegExp) {
   await page.getByRole("button", { name: "Find anything" }).waitFor();
@@ -80,6 +80,10 @@ test("the palette reaches steps, settings and mail, and runs, locks and pauses",
     '[[schedule]]\nname = "new_year"\nprocess = "sales_mart"\ncron = "0 2 1 1 *"',
   );
   await page.goto("/#/health");
+  await pick(page, "totals", "totals Step of sales_mart");
+  await expect(field(page, "SQL")).toContainText("4711");
+  await stepNode(page, "start").click();
+  await expect(field(page, "SQL")).toContainText("select 1");
   await pick(page, "totals", "totals Step of sales_mart");
   await expect(field(page, "SQL")).toContainText("4711");
   await pick(page, "retention", "Retention Settings");

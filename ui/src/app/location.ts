@@ -7,6 +7,7 @@ export const links = {
   overview: (): Target => ({ to: "/" }),
   processes: (): Target => ({ to: "/processes" }),
   process: (name: string, tab?: string): Target => ({ to: "/processes/$name", params: { name }, search: { tab } }),
+  step: (process: string, step?: string): Target => ({ ...links.process(process), search: { step } }),
   run: (run: number): Target => ({ to: "/runs/$run", params: { run: String(run) } }),
   history: (process?: string): Target => ({ to: "/history", search: { process } }),
   bench: (process?: string, step?: string): Target => ({ to: "/bench", search: { process, step } }),

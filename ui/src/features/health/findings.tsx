@@ -18,7 +18,6 @@ export const KIND_LABELS: Record<Kind, string> = {
 
 /** Where it can be put right. */
 export function targetOf({ object_kind, object, step, kind, unused }: Finding): Target {
-  const process = links.process(object);
   const targets: Record<Kind, Target> = {
     smtp: links.settings("mail"),
     connection: links.settings("connections"),
@@ -27,7 +26,7 @@ export function targetOf({ object_kind, object, step, kind, unused }: Finding): 
     business_error: links.businessErrors(Number(object)),
     report: links.reports(object),
     // Every other warning about a process is about its emails.
-    process: { ...process, search: kind === "warning" && !unused ? { tab: "emails" } : { step: step ?? undefined } },
+    process: kind === "warning" && !unused ? links.process(object, "emails") : links.step(object, step ?? undefined),
     schedule: links.schedules(object),
     test: { ...links.bench(), search: { view: "cases" } },
   };

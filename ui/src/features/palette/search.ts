@@ -25,7 +25,7 @@ async function steps(text: string, isAskedFor: boolean): Promise<PaletteAction[]
     label: name,
     hint: `Step of ${context}`,
     icon: IconSquareRounded,
-    target: { ...links.process(context), search: { step: name } },
+    target: links.step(context, name),
   }));
 }
 

@@ -1,6 +1,6 @@
 import { useNavigate } from "@tanstack/react-router";
-import { type ReactNode, useState } from "react";
-import { type Stored, useOperation } from "@/api";
+import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
+import { type Step, type Stored, useOperation } from "@/api";
 import { links, usePathParam, useSearchParam } from "@/app/location";
 import { extensions } from "@/app/registry";
 import { Loaded, Page, PageTabs, StatusBadge, TextLink, Time } from "@/components";
@@ -19,16 +19,23 @@ export default function ProcessPage(): ReactNode {
   return <Loaded query={stored}>{(found) => <ProcessEditor stored={found} />}</Loaded>;
 }
 
+const positionOf = (name: string | undefined, steps: Step[]): number =>
+  steps.findIndex((step) => nameKey(step.name) === nameKey(name ?? ""));
+
 function ProcessEditor({ stored }: { stored: Stored }): ReactNode {
   const process = processIn(stored);
   const { name } = process;
   const navigate = useNavigate();
   const summary = useOperation("list_processes", name).data?.[0];
   const [tab, setTab] = useSearchParam("tab");
-  const [linkedStep = ""] = useSearchParam("step");
-  const [selected, select] = useState(() =>
-    process.step.findIndex((step) => nameKey(step.name) === nameKey(linkedStep)),
-  );
+  const [linkedStep, setLinkedStep] = useSearchParam("step");
+  const [selected, setSelected] = useState(() => positionOf(linkedStep, process.step));
+
+  function select(position: number): void {
+    setSelected(position);
+    // So that the same link can be followed again.
+    if (linkedStep) setLinkedStep(null);
+  }
 
   function show(path: string): void {
     const position = stepOfPath(path);
@@ -39,6 +46,11 @@ function ProcessEditor({ stored }: { stored: Stored }): ReactNode {
     onProblem: show,
     onSaved: (saved) => saved !== name && void navigate({ ...links.process(saved, tab), replace: true }),
   });
+
+  const follow = useEffectEvent((step: string) => setSelected(positionOf(step, draft.value.step)));
+  useEffect(() => {
+    if (linkedStep) follow(linkedStep);
+  }, [linkedStep]);
 
   const last = summary?.recent[0];
   const meta = (

@@ -1,7 +1,5 @@
 import type { Named, Process, Replaces, Stored } from "@/api";
-import { links } from "@/app/location";
 import { saveDefinition } from "@/app/saveDefinition";
-import type { Target } from "@/components";
 
 export const processNamed = (name: string): Named => ({ kind: "process", name });
 
@@ -10,8 +8,6 @@ export const processIn = (stored: Stored): Process => stored.definition.value as
 
 export const saveProcess = (value: Process, replaces: Replaces | null): Promise<Stored> =>
   saveDefinition({ definition: { kind: "process", value }, replaces });
-
-export const stepLink = (process: string, step: string): Target => ({ ...links.process(process), search: { step } });
 
 /** Names match in any letter case, as in the engine. */
 export const nameKey = (name: string): string => name.toLowerCase();

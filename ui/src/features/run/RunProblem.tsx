@@ -4,7 +4,6 @@ import type { ErrorView, Process, Run, StepView } from "@/api";
 import { links } from "@/app/location";
 import { LinkButton, Notice, SqlEditor, STATUSES, StatusIcon, TextLink } from "@/components";
 import { toneStyle } from "@/theme/colors";
-import { stepLink } from "../processes/definition";
 import { useDialect } from "../processes/forms/useCompletion";
 import { isInDoubt } from "../processes/start/resume";
 import classes from "./run.module.css";
@@ -33,7 +32,7 @@ export function RunProblem({ run, ran }: { run: Run; ran: Process | undefined })
             </LinkButton>
           )}
           {step?.kind && (
-            <LinkButton size="xs" variant="default" target={stepLink(run.process, step.name)}>
+            <LinkButton size="xs" variant="default" target={links.step(run.process, step.name)}>
               Edit step
             </LinkButton>
           )}
