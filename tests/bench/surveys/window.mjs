@@ -1,12 +1,20 @@
 // The real window under Xvfb: its launch beside an empty window's, and each screen.
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { build } from "vite";
 import { buildUi, cargo } from "../../../scripts/lib/build.mjs";
+import { root } from "../../../scripts/lib/paths.mjs";
 import { capture } from "../../../scripts/lib/programs.mjs";
 import { packages } from "../../../scripts/lib/system-packages.mjs";
 import { onEachCatalog } from "./sites.mjs";
 
 const TIMER = fileURLToPath(new URL("../../window/timer.mjs", import.meta.url));
+
+function buildEmptyPage() {
+  const folder = join(root, "src-tauri/examples/empty");
+  const rolldownOptions = { input: join(folder, "page.js"), output: { entryFileNames: "page.js" } };
+  return build({ root: folder, build: { outDir: "page/built", rolldownOptions } });
+}
 
 /** @type {import("../workload.mjs").Survey} */
 export default {
@@ -16,6 +24,7 @@ export default {
   async run(bench) {
     if (!process.env.DPF_BENCH_BIN) {
       await buildUi();
+      await buildEmptyPage();
       await cargo(["build", "--release", "--workspace", "--bin", "dpf-studio", "--example", "empty"]);
     }
     const programs = ["dpf-studio", "examples/empty"].map((name) => join(dirname(bench.dpf), name));
