@@ -143,8 +143,8 @@ fn contact_exports_of_outlook_and_google_import(w: &World) {
 
 fn an_import_gives_hundreds_their_new_names(w: &World) {
     let list = |word: &str| (100..350).map(|n| format!("{word} {n} <d{n}@example.com>\n")).collect::<String>();
-    import(w, &list("Desk"), &[]).ok();
-    assert_contains(import(w, &list("Büro"), &[]).ok().stdout, "250 changed");
+    import(w, list("Desk"), &[]).ok();
+    assert_contains(import(w, list("Büro"), &[]).ok().stdout, "250 changed");
     assert_eq!(people(w), (100..350).map(|n| format!("d{n}@example.com|Büro {n}|")).collect::<Vec<_>>());
     assert_eq!(
         w.catalog.value("select Name_Key, Version from Recipient where Address = 'd349@example.com'"),

@@ -111,7 +111,7 @@ async function sqlServer() {
   execute("master", `create database ${name}`);
   process.once("exit", () => execute("master", `drop database ${name}`));
   url.pathname = name;
-  // On Babelfish, freebcp cannot load decimals.
+  // On Babelfish, freebcp garbles decimals.
   const decimal = execute(name, "select cast(@@version as varchar(9))").includes("Babelfish") ? "float" : undefined;
   const format = ["-c", "-t", ",", "-F", "2", "-b", "1000000"];
   return {
