@@ -84,8 +84,9 @@ export function MeasureChart({ runs, measure, hasBand }: MeasureChartProps): Rea
         };
       };
       return {
-        grid: { top: 10, bottom: 28 },
-        xAxis: { type: "time", boundaryGap: ["1%", "1%"] },
+        // Room for the dates and, under them, the slider.
+        grid: { top: 10, bottom: 46 },
+        xAxis: { type: "time", boundaryGap: ["1%", "1%"], axisLabel: { formatter: { day: "{MMM} {d}" } } },
         yAxis: { type: "value", minInterval: 1, axisLabel: { formatter: (value: number) => measure.format(value) } },
         tooltip: { formatter: (item) => ("name" in item ? describe(shown[item.dataIndex], measure) : "") },
         dataZoom: {
